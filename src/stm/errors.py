@@ -1,0 +1,30 @@
+"""The errors that `stm` raises on purpose."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """A mistake in the user's data or options. The command line prints it and exits 2."""
+
+
+def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
+    """The error for a name that is not among `choices`, with the likeliest correction."""
+    names = sorted(choices)
+    close = difflib.get_close_matches(str(name), names, n=1)
+    hint = f" Did you mean '{close[0]}'?" if close else ""
+    listing = f" Choose from: {', '.join(names)}." if len(names) <= 24 else ""
+    return InputError(f"Unknown {what} '{name}'.{hint}{listing}")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a module that only some users need, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"This needs '{module}', which is not installed. "
+            f'In your clone of the project, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,82 @@
+"""Writing files so that they appear whole, and so that users' text stays text."""
+
+import json
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+PARTIAL = ".partial-"
+
+# A spreadsheet runs a cell that starts with one of these. The apostrophe is among them so that
+# removing one leading apostrophe always gives the original back.
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """Yield a temporary name for a file or folder, which becomes `path` once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{PARTIAL}{secrets.token_hex(4)}-{path.name}")
+    try:
+        yield partial
+        if partial.is_dir() and path.is_dir():
+            shutil.rmtree(path)
+        partial.replace(path)
+    finally:
+        discard(partial)
+
+
+def discard(path: Path) -> None:
+    """Remove a file or folder, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def write_text(text: str, path: Path) -> None:
+    with whole(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def write_json(content: Any, path: Path) -> None:
+    write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", path)
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write a table, with an apostrophe before text that a spreadsheet would run."""
+    safe = table.copy(deep=False)
+    for name in table.select_dtypes(include=["object", "string", "category"]):
+        safe[name] = _guard(table[name].astype("str"))
+    safe.columns = pd.Index(_guard(pd.Series(table.columns, dtype="str")))
+    with whole(path) as partial:
+        safe.to_csv(partial, index=False, lineterminator="\n")
+
+
+def read_csv(path: Path | str, text: Iterable[str] = ()) -> pd.DataFrame:
+    """Read a table that `stm` wrote, with ids (and the `text` columns) as the user gave them."""
+    header = pd.read_csv(path, nrows=0).columns
+    names = [name for name in header if name.endswith("_id") or name in {"group", *text}]
+    table = pd.read_csv(
+        path,
+        dtype=dict.fromkeys(names, "str"),
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+    )
+    for name in table.select_dtypes(include="string"):
+        table[name] = table[name].str.removeprefix("'")
+    return table
+
+
+def _guard(text: pd.Series) -> pd.Series:
+    return text.mask(text.str.startswith(_FORMULA_START, na=False), "'" + text)
