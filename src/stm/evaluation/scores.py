@@ -1,0 +1,129 @@
+"""Metrics with intervals, and paired differences, from a predictions table."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from stm.errors import InputError
+from stm.evaluation.bootstrap import KNOTS, interval, measure, p_value, resample
+from stm.evaluation.metrics import METRICS
+from stm.evaluation.panel import Panel, line_up
+
+REFERENCES = ("last_result", "logistic")
+_DIFFERENCES = ("model", "reference", "stratum", "metric", "difference", "ci_low", "ci_high")
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Each model's values (strata, metrics), and its draws on resamples shared by all models."""
+
+    panel: Panel
+    values: dict[str, np.ndarray]
+    draws: dict[str, np.ndarray]
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """A row per model, stratum and metric. `reason` says why a cell is blank."""
+        return pd.concat([self._metrics_of(model) for model in self.values], ignore_index=True)
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """Each model less each reference baseline."""
+        references = [name for name in REFERENCES if name in self.values]
+        return self.compare((model, other) for model in self.values for other in references)
+
+    def compare(self, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
+        """For each (model, reference), the model's metrics less the reference's.
+
+        A model that left targets unanswered was scored on other rows, so it is not paired.
+        """
+        complete = {model for model in self.values if self.panel.complete(model)}
+        tables = []
+        for model, reference in dict.fromkeys(pairs):
+            if model == reference or not {model, reference} <= complete:
+                continue
+            difference = self.values[model] - self.values[reference]
+            draws = self.draws[model] - self.draws[reference]
+            table = self._table("difference", difference, draws)
+            table["p_value"] = np.where(table["ci_low"].isna(), np.nan, p_value(draws).ravel())
+            tables.append(table.assign(model=model, reference=reference))
+        if not tables:
+            return pd.DataFrame(columns=[*_DIFFERENCES, "p_value"])
+        joined = pd.concat(tables).query("metric != 'coverage'")
+        return joined[[*_DIFFERENCES, "p_value"]].reset_index(drop=True)
+
+    def _table(self, name: str, values: np.ndarray, draws: np.ndarray) -> pd.DataFrame:
+        low, high = (np.where(np.isnan(values), np.nan, end) for end in interval(draws))
+        return pd.DataFrame(
+            {
+                "stratum": np.repeat(list(self.panel.strata), len(METRICS)),
+                "metric": np.tile(METRICS, len(self.panel.strata)),
+                name: values.ravel(),
+                "ci_low": low.ravel(),
+                "ci_high": high.ravel(),
+            }
+        )
+
+    def _metrics_of(self, model: str) -> pd.DataFrame:
+        table = self._table("value", self.values[model], self.draws[model])
+        table.insert(0, "model", model)
+        answered = self.panel.answered(model).mean(axis=0)
+        for name, weight in (("n", answered), ("positives", answered * self.panel.label)):
+            counts = [round(weight[member].sum()) for member in self.panel.strata.values()]
+            table[name] = np.repeat(counts, len(METRICS))
+        blank = table["value"].isna()
+        reasons = {
+            "no targets answered": blank & (table["n"] == 0),
+            "no positives": blank & (table["positives"] == 0),
+            "no negatives": blank & (table["positives"] == table["n"]),
+            "the risks are constant, or separate the classes": blank
+            & table["metric"].str.startswith("calibration"),
+            "the model made only one kind of decision": blank
+            & table["metric"].isin(["precision", "macro_precision", "mcc"]),
+            "one class only under some seed": blank,
+            "no interval: too few subjects, or undefined in many resamples": table["ci_low"].isna()
+            & bool(self.draws[model].size),
+        }
+        table["reason"] = np.select(list(reasons.values()), list(reasons), "")
+        return table
+
+
+def score(predictions: pd.DataFrame, resamples: int = 1000, seed: int = 0) -> Scores:
+    """Score every model on every stratum, resampling `group`.
+
+    Seeds of one model are not more subjects: its metric is the mean over its seeds, taken within
+    each resample.
+    """
+    if resamples < 0:
+        raise InputError(f"resamples is {resamples}. Give 0 (no intervals) or more, such as 1000.")
+    panel = line_up(predictions)
+    strata, groups = list(panel.strata.values()), panel.group.max() + 1
+
+    def over_seeds(model: str, weights: np.ndarray, knots: int | None) -> np.ndarray:
+        forecasts = panel.forecasts[model]
+        return np.mean([measure(each, strata, weights, knots) for each in forecasts], axis=0)
+
+    as_observed = np.ones((groups, 1))
+    values = {model: over_seeds(model, as_observed, None)[..., 0] for model in panel.forecasts}
+    shape = (len(strata), len(METRICS), resamples)
+    draws = {model: np.full(shape, np.nan, dtype=np.float32) for model in values}
+    done = 0
+    # Resampling a single subject always gives the same sample back, and so no interval.
+    for weights in resample(panel.group, resamples if groups > 1 else 0, seed):
+        block = slice(done, done + weights.shape[1])
+        for model in values:
+            draws[model][..., block] = over_seeds(model, weights, KNOTS)
+        done = block.stop
+    return Scores(panel, values, draws)
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's adjustment for testing several differences at once. NaN is not a test."""
+    order = np.argsort(p_values)
+    remaining = (~np.isnan(p_values)).sum() - np.arange(len(order))
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(p_values[order] * remaining))
+    return adjusted
