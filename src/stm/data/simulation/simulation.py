@@ -1,0 +1,68 @@
+"""Running a simulated hospital from its first day to its last."""
+
+from functools import cached_property
+from numbers import Integral
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from stm.data.simulation.census import Census
+from stm.data.simulation.flow import Flow
+from stm.data.simulation.hospital import Hospital
+from stm.data.simulation.layout import Layout
+from stm.data.simulation.names import Names
+from stm.data.simulation.presets import PRESETS
+from stm.data.simulation.records import Records
+from stm.data.simulation.screening import Screening
+from stm.data.simulation.spread import Spread
+from stm.data.simulation.truth import Truth
+from stm.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from stm.data.cohort.cohort import Cohort
+
+
+class Simulation:
+    """One run of a hospital: its raw `tables`, those as a validated `cohort`, and the `truth`."""
+
+    def __init__(self, hospital: Hospital, seed: int = 0) -> None:
+        if not isinstance(seed, Integral) or seed < 0:
+            raise InputError(f"The seed is {seed!r}. It must be a whole number of at least 0.")
+        self.hospital, self.seed = hospital, int(seed)
+        rng = np.random.default_rng(self.seed)
+        # Single draws come from the standard library, which makes them several times faster.
+        census = Census(hospital, Random(self.seed))
+        layout = Layout(hospital, rng)
+        spread = Spread(census, layout, rng)
+        screening = Screening(spread)
+        flow = Flow(screening)
+        flow.open()
+        for day in range(-hospital.warm_up_days, hospital.days):
+            census.begin(day)
+            flow.move()
+            screening.do_rounds()
+            spread.transmit()
+        names = Names(layout, len(census.patients))
+        self.tables = Records(screening, names, rng).tables()
+        self.truth = Truth(spread, names)
+
+    @cached_property
+    def cohort(self) -> "Cohort":
+        from stm.data.cohort.cohort import Cohort, Origin
+
+        origin = Origin(name="simulated", notes=("This cohort is simulated.",))
+        return Cohort(**self.tables, options=None, origin=origin)
+
+
+def simulate(
+    preset: str | Hospital | None = "paper", seed: int = 0, **overrides: Any
+) -> Simulation:
+    """Simulate a named or given hospital. Overrides are fields of `Hospital`, or `only_route`."""
+    # YAML reads the name of the null preset as None.
+    preset = "null" if preset is None else preset
+    if not isinstance(preset, Hospital):
+        if str(preset) not in PRESETS:
+            raise unknown("simulator preset", preset, PRESETS)
+        preset = PRESETS[preset]
+    return Simulation(preset.changed(**overrides), seed)
