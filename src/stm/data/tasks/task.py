@@ -1,0 +1,103 @@
+"""What is to be predicted: the same rows for every model."""
+
+import hashlib
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from stm.data.cohort.cohort import Cohort
+from stm.data.cohort.layout import KINDS, PATIENT
+from stm.data.cohort.time_rule import Ints, date_text
+from stm.data.tasks.record import Record
+from stm.settings import Settings
+
+View = TypeVar("View")
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Targets, and the views of the cohort that models take.
+
+    Attributes:
+        rows: a row for each target, in time order; see `target_rows`. Rows with no label stay in,
+            since a swab that is still pending was taken all the same.
+        notes: sentences, free of ids, that a reader of the results must see.
+    """
+
+    record: Record
+    settings: Settings
+    rows: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    _views: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.record.cohort
+
+    @cached_property
+    def labelled(self) -> Ints:
+        """The positions of the rows that have a label."""
+        return np.flatnonzero(self.rows["label"].notna())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for two tasks only if they have the same targets and labels."""
+        targets = self.rows.iloc[self.labelled][["target_id", "label"]]
+        hashes = pd.util.hash_pandas_object(targets, index=False)
+        return hashlib.sha256(hashes.to_numpy().tobytes()).hexdigest()
+
+    def view(self, build: Callable[..., View], *arguments: Hashable) -> View:
+        """`build(task, *arguments)`, built once."""
+        key = (build, *arguments)
+        if key not in self._views:
+            self._views[key] = build(self, *arguments)
+        return self._views[key]
+
+
+def target_rows(record: Record, settings: Settings, targets: pd.DataFrame) -> pd.DataFrame:
+    """Complete a table of targets with ids, groups, strata and eligibility.
+
+    `targets` has `entity`, `day`, `label`, `known_day` (of the label), `stay`, `ward`, `room`, `bed`,
+    `condition` and `cleaning`, and may have its own `target_id`, strata and other columns.
+    """
+    layout = record.layout
+    rows = targets.reset_index(drop=True)
+    entity, day = rows["entity"].to_numpy(), rows["day"].to_numpy()
+    known = record.results.known(entity, day)
+    patient, carrier = layout.kind[entity] == PATIENT, known.days_positive > 0
+    eligible = np.ones(len(rows), bool)
+    if settings.target.outcome == "acquisition":
+        eligible = ~carrier & (known.days_tested > 0)
+
+    subject = pd.Series(np.array(KINDS)[layout.kind[entity]], dtype="str")
+    subject_id = pd.Series(layout.names(entity))
+    group = _joined(subject, layout.names(layout.ward[entity]), layout.names(layout.room[entity]), subject_id)
+    if "target_id" not in rows:
+        rows["target_id"] = _joined(group, date_text(day), rows["condition"], rows["cleaning"])
+    return rows.assign(
+        subject=subject,
+        subject_id=subject_id,
+        ward_id=layout.names(rows["ward"].to_numpy()),
+        room_id=layout.names(rows["room"].to_numpy()),
+        group=group,
+        node_type=np.where(patient, "clinical", "environmental"),
+        eligible=eligible,
+        label=rows["label"].where(eligible),
+        stratum_clinical=patient,
+        stratum_environmental=~patient,
+        stratum_never_positive=~carrier,
+        stratum_known_carrier=carrier,
+        stratum_never_positive_patients=patient & ~carrier,
+        stratum_with_stay=rows["stay"] >= 0,
+    )
+
+
+def _joined(first: pd.Series, *parts: Any) -> pd.Series:
+    for part in parts:
+        text = pd.Series(part, dtype="str").fillna("")
+        first = first + "|" + text.str.replace("\\", "\\\\").str.replace("|", "\\|")
+    return first

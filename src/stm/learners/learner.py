@@ -1,0 +1,83 @@
+"""All that the runner knows about a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+from stm.data.cohort.time_rule import Floats, Ints
+from stm.data.tasks.folds import Fold
+from stm.data.tasks.task import Task
+
+Data = TypeVar("Data")
+State = TypeVar("State")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One choice of hyper-parameters, and the seed of all that is random in its fits."""
+
+    params: Mapping[str, Any]
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """How a trial did on the inner folds.
+
+    Attributes:
+        logits: log-odds for `fold.validated`.
+        trial: what to refit, if this trial wins: its parameters with, say, the best epoch.
+        passes: training snapshots x epochs, over its fits.
+    """
+
+    logits: Floats
+    trial: Trial
+    passes: int = 0
+
+
+class Learner(ABC, Generic[Data, State]):
+    """Fits, applies, saves and loads one kind of model. A state includes its preprocessing.
+
+    Log-odds always have any class weights undone. Unless `needs_labels` is false, the runner calls
+    `fit` only when the training rows hold both classes; inner folds may hold just one.
+    """
+
+    needs_labels: ClassVar[bool] = True
+    uses_graph: bool = False
+
+    def __init__(self, device: str = "cpu") -> None:
+        self.device = device
+
+    @abstractmethod
+    def view(self, task: Task, params: Mapping[str, Any]) -> object:
+        """Build, through `task.view`, what all folds share. Refuse a task that does not suit."""
+
+    @abstractmethod
+    def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Data:
+        """Fit the preprocessing on `fold.train`, and leave out all from `fold.start` on."""
+
+    @abstractmethod
+    def validate(self, data: Data, trials: Sequence[Trial]) -> list[Validation]:
+        """Fit each trial on each of the fold's inner splits."""
+
+    @abstractmethod
+    def fit(self, data: Data, trial: Trial) -> tuple[State, int]:
+        """Fit on all of the fold's training rows. Also returns the snapshot passes."""
+
+    @abstractmethod
+    def predict(self, state: State, task: Task, rows: Ints) -> Floats:
+        """Log-odds for `rows`. The task may be of another cohort than the one trained on."""
+
+    @abstractmethod
+    def save(self, state: State, folder: Path) -> None:
+        """Write into an existing folder: tensors and JSON, with no ids and no pickles."""
+
+    @abstractmethod
+    def load(self, folder: Path) -> State:
+        """Read what `save` wrote, running nothing that the files name."""
+
+    def cutoff(self, state: State) -> float | None:
+        """The log-odds from which the model calls a positive, if the model itself fixes them."""
+        return None

@@ -1,0 +1,121 @@
+"""Every setting of a study, with its default. The command line and Python share them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from stm.errors import InputError, unknown
+
+
+def _one_of(key: str, value: object, *choices: str) -> None:
+    if value not in choices:
+        raise unknown(key, value, choices)
+
+
+def _at_least(key: str, value: int | None, least: int) -> None:
+    if value is not None and value < least:
+        raise InputError(f"{key} is {value}; it must be at least {least}.")
+
+
+@dataclass
+class Target:
+    """What is predicted. It belongs to the task, so all models are judged on the same rows."""
+
+    unit: str = "swab"
+    outcome: str = "carriage"
+    organisms: list[str] = field(default_factory=list)
+    sites: list[str] = field(default_factory=list)
+    profile: str | None = None
+    rule: str = "magiorakos"
+    count_intermediate: bool = True
+    # "reported" is the time rule; "sampled" is the papers' view, that results take no time.
+    results_known: str = "reported"
+    # Stay targets only.
+    days_into_stay: int = 2
+    balanced: bool = False
+
+    def __post_init__(self) -> None:
+        _one_of("target.unit", self.unit, "swab", "stay")
+        _one_of("target.outcome", self.outcome, "carriage", "acquisition")
+        _one_of("target.results_known", self.results_known, "reported", "sampled")
+        _at_least("target.days_into_stay", self.days_into_stay, 0)
+
+
+@dataclass
+class Features:
+    """Which derived features every model gets, beside the paper's and the user's own."""
+
+    history: bool = True
+    neighbours: bool = True
+    exposure: bool = True
+
+
+@dataclass
+class Graph:
+    nodes: str = "present"
+    edges: str = "real"
+    staff: bool = False
+
+    def __post_init__(self) -> None:
+        _one_of("graph.nodes", self.nodes, "present", "swabbed")
+        _one_of("graph.edges", self.edges, "real", "shuffled", "none")
+
+
+@dataclass
+class CrossValidation:
+    split: str = "auto"
+    test_starts: list[Any] | None = None
+    test_share: float = 0.5
+    folds: int = 5
+    interval_days: int | None = None
+    inner_folds: int = 3
+
+    def __post_init__(self) -> None:
+        _one_of("cv.split", self.split, "auto", "time", "patient", "random")
+        _at_least("cv.folds", self.folds, 1)
+        _at_least("cv.inner_folds", self.inner_folds, 1)
+        _at_least("cv.interval_days", self.interval_days, 1)
+        if not 0 < self.test_share < 1:
+            raise InputError(f"cv.test_share is {self.test_share}; it must be between 0 and 1.")
+
+
+@dataclass
+class Tuning:
+    trials: int = 20
+    # Trials proposed, and trained, together. It shapes the results, so `jobs` never sets it.
+    batch: int = 10
+    objective: str = "log_loss"
+
+    def __post_init__(self) -> None:
+        _at_least("tuning.trials", self.trials, 0)
+        _at_least("tuning.batch", self.batch, 1)
+        _one_of("tuning.objective", self.objective, "log_loss", "balanced_accuracy")
+
+
+@dataclass
+class Evaluation:
+    resamples: int = 1000
+    ensembles: bool = False
+
+    def __post_init__(self) -> None:
+        _at_least("evaluation.resamples", self.resamples, 1)
+
+
+@dataclass
+class Settings:
+    protocol: str = "prospective"
+    seed: int = 0
+    # Processes that work on folds side by side; -1 is one for each core.
+    jobs: int = -1
+    device: str = "auto"
+    target: Target = field(default_factory=Target)
+    features: Features = field(default_factory=Features)
+    graph: Graph = field(default_factory=Graph)
+    cv: CrossValidation = field(default_factory=CrossValidation)
+    tuning: Tuning = field(default_factory=Tuning)
+    evaluation: Evaluation = field(default_factory=Evaluation)
+
+    def __post_init__(self) -> None:
+        _at_least("seed", self.seed, 0)
+        _one_of("device", self.device, "auto", "cpu", "cuda")
+        if self.jobs != -1:
+            _at_least("jobs", self.jobs, 1)
