@@ -1,0 +1,54 @@
+"""Reading cells as text. Each distinct value is read once, however many rows hold it."""
+
+import datetime as dt
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stm.data.cohort.options import ReadOptions, listed
+
+GAPS = ("", "NA")
+# These could be someone's id, but are never a time or a measurement.
+VALUE_GAPS = ("N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "NaT", "\\N")
+
+
+def spell(value: Any) -> str:
+    """A typed cell as it would stand in a text file: a spreadsheet holds the id 7 as 7.0."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 1e18:
+        return str(int(value))
+    if isinstance(value, dt.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def distinct(
+    column: pd.Series, options: ReadOptions, gaps: Iterable[str] = ()
+) -> tuple[np.ndarray, pd.Series]:
+    """Each row's position among the column's distinct values, and those values as trimmed text.
+
+    Gaps are NaN among the values, so `values[codes]` is always the whole column.
+    """
+    try:
+        codes, found = pd.factorize(column)
+    except TypeError:  # Cells that hold lists cannot be hashed.
+        codes, found = pd.factorize(column.astype("str"))
+    if isinstance(found.dtype, pd.StringDtype) or found.dtype.kind in "iu":
+        values = pd.Series(found).astype("str")
+    else:
+        values = pd.Series([spell(value) for value in found], dtype="str")
+    values = pd.concat([values.str.strip(), pd.Series([""], dtype="str")], ignore_index=True)
+    words = [*GAPS, *gaps, *map(spell, listed(options.missing))]
+    return np.where(codes < 0, len(found), codes), values.mask(values.isin(words))
+
+
+def expand(values: pd.Series, codes: np.ndarray) -> pd.Series:
+    return pd.Series(values.array.take(codes), copy=False)
+
+
+def read_text(column: pd.Series, options: ReadOptions) -> pd.Series:
+    codes, values = distinct(column, options)
+    return expand(values, codes)

@@ -1,0 +1,99 @@
+"""The validated tables that every source becomes."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from stm.data.cohort.options import ReadOptions
+from stm.data.cohort.schema import SCHEMAS
+from stm.data.cohort.table import Source, Table
+from stm.data.cohort.validate import validate
+
+FEATURE_TABLES = ("swabs", "stays", "patients", "rooms", "observations")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a cohort came from.
+
+    Attributes:
+        checksums: File name -> SHA-256.
+        notes: Plain sentences, free of ids, that a report must show.
+        shifted_dates: Each patient's dates were moved, so order across patients is not real.
+        unread: Files and sheets that lay beside the tables and were not read.
+    """
+
+    name: str = "tables"
+    checksums: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    shifted_dates: bool = False
+    unread: tuple[str, ...] = ()
+
+
+class Cohort:
+    """A hospital's swabs, and what is known of its patients and places.
+
+    Takes DataFrames of text or typed cells, and raises `InputError` at the first mistake. Each
+    attribute is then a DataFrame with all its columns, empty if it was not given, without repeated
+    rows and in an order that does not depend on the input's. Ids and words are `str`, times are
+    naive `datetime64[us]`, and `swabs.result` is 1, 0 or NaN.
+
+    Attributes:
+        features: Table -> its feature columns.
+        sources: Table -> its file, the row there of each row here, and what was left out.
+    """
+
+    def __init__(
+        self,
+        swabs: pd.DataFrame | Table,
+        stays: pd.DataFrame | Table | None = None,
+        patients: pd.DataFrame | Table | None = None,
+        rooms: pd.DataFrame | Table | None = None,
+        observations: pd.DataFrame | Table | None = None,
+        contacts: pd.DataFrame | Table | None = None,
+        susceptibilities: pd.DataFrame | Table | None = None,
+        *,
+        options: ReadOptions | None = None,
+        origin: Origin | None = None,
+    ) -> None:
+        self.options = options or ReadOptions()
+        self.origin = origin or Origin()
+        given = (swabs, stays, patients, rooms, observations, contacts, susceptibilities)
+        tables, features = validate(
+            dict(zip(SCHEMAS, given, strict=True)), self.options, self.origin.shifted_dates
+        )
+        self.swabs = tables["swabs"].cells
+        self.stays = tables["stays"].cells
+        self.patients = tables["patients"].cells
+        self.rooms = tables["rooms"].cells
+        self.observations = tables["observations"].cells
+        self.contacts = tables["contacts"].cells
+        self.susceptibilities = tables["susceptibilities"].cells
+        self.features = {name: features[name] for name in FEATURE_TABLES}
+        self.sources: dict[str, Source] = {name: table.source for name, table in tables.items()}
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Copies of the tables, as `Cohort(**tables, options=cohort.options)` takes them."""
+        return {name: getattr(self, name).copy(deep=False) for name in SCHEMAS}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """SHA-256 of the validated content: equal for the same data in any form."""
+        digest = hashlib.sha256()
+        for name, table in self.tables().items():
+            for column in table.columns if len(table) else ():
+                codes, values = pd.factorize(table[column])
+                digest.update(repr((name, column, len(table), len(values))).encode())
+                digest.update(codes.astype(np.int64).tobytes())
+                if values.dtype == "str":
+                    digest.update(repr(values.tolist()).encode())
+                else:
+                    digest.update(values.to_numpy().tobytes())
+        return digest.hexdigest()
+
+    def __repr__(self) -> str:
+        sizes = (f"{len(table):,} {name}" for name, table in self.tables().items() if len(table))
+        return f"Cohort({', '.join(sizes)})"

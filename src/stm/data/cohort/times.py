@@ -1,0 +1,173 @@
+"""Reading dates and times as the ward's own clock showed them."""
+
+import datetime as dt
+import re
+import unicodedata
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stm.data.cohort.cells import VALUE_GAPS, distinct
+from stm.data.cohort.numbers import as_numbers
+from stm.data.cohort.options import DATE_ORDERS, ReadOptions
+from stm.data.cohort.table import Table
+
+UNIT = "datetime64[us]"
+_ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
+# An offset is matched only to be left out: converting to UTC could change a swab's day.
+_DAY_AND_CLOCK = (
+    r"(?is)^(?P<day>.*?)(?:(?:T|[\s\pZ,:]+(?:at )?)(?P<hour>\d{1,2})[:h](?P<minute>\d\d)"
+    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?[\s\pZ]*(?:(?P<half>[ap])\.?m\.?)?"
+    r"\s*(?:Z|[A-Z]{2,4}T|UTC)?\s*(?:[+-]\d\d?(?::?\d\d)?)?)?$"
+)
+_MONTHS = (
+    "january januar janvier janner enero gennaio januari janeiro",
+    "february februar fevrier febrero febbraio februari fevereiro",
+    "march marz mrz mars marzo maart mrt marco",
+    "april avril abril aprile",
+    "may mai mayo maggio mei maio",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august aout agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dicembre dezembro",
+)
+_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+"
+_SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "us")
+# 1954 to 2119. Smaller numbers are years, or days of a study.
+_SERIALS = (20_000, 80_000)
+
+
+def read_times(table: Table, name: str, options: ReadOptions) -> pd.Series:
+    column = table.column(name)
+    if column.dtype.kind == "M":
+        return column.dt.tz_localize(None).astype(UNIT)
+    codes, text = distinct(column, options, VALUE_GAPS)
+    times = _read_iso(text)
+    if times is None:
+        times = _read_any(table, name, codes, text, options)
+    table.refuse(
+        (np.isnat(times) & text.notna().to_numpy())[codes],
+        name,
+        "{} is not a date" + (f" in {options.date_order} order" if options.date_order else ""),
+        "Write it like 2021-02-03 or 2021-02-03 14:30. If it means a gap, list it in data.missing.",
+    )
+    return pd.Series(times[codes])
+
+
+def _read_iso(text: pd.Series) -> np.ndarray | None:
+    if not text.dropna().str.fullmatch(_ISO).all():
+        return None
+    try:
+        return pa.array(text).cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:  # A day that does not exist; the slower path finds its row.
+        return None
+
+
+def _read_any(
+    table: Table, name: str, codes: np.ndarray, text: pd.Series, options: ReadOptions
+) -> np.ndarray:
+    serial = as_numbers(text.str.replace(",", "."))
+    is_serial = serial.between(*_SERIALS).to_numpy()
+    parts = pc.extract_regex(pa.array(text.mask(is_serial).fillna("")), _DAY_AND_CLOCK)
+    # There are few days, however many times there are, so days can be read one by one.
+    day_codes, days = pd.factorize(pc.struct_field(parts, "day").to_pandas())
+    readings = {
+        order: np.array([_read_day(day, order) for day in days], dtype=UNIT)
+        for order in ([options.date_order] if options.date_order else DATE_ORDERS)
+    }
+    order = options.date_order or _settle_order(table, name, day_codes[codes], days, readings)
+    times = readings[order][day_codes] + _read_clock(parts)
+    seconds = np.round(serial.to_numpy()[is_serial] * 86_400)
+    times[is_serial] = _SPREADSHEET_EPOCH + seconds.astype("timedelta64[s]")
+    return times
+
+
+def _settle_order(
+    table: Table, name: str, codes: np.ndarray, days: pd.Index, readings: dict[str, np.ndarray]
+) -> str:
+    """The one order in which the column can be read."""
+    day_first, month_first, year_first = (readings[order] for order in DATE_ORDERS)
+    fix = "Say which: data.date_order=day_first or data.date_order=month_first."
+    # Dotted dates put the day first wherever they are the custom.
+    dotted = np.asarray(days.str.fullmatch(r"\d\d?\. ?\d\d?\. ?\d+\.?"), dtype=bool)
+    needs_month = np.isnat(day_first) & ~np.isnat(month_first)
+    needs_day = ~np.isnat(day_first) & (np.isnat(month_first) | dotted)
+    table.refuse(
+        (needs_month & (dotted | needs_day.any()))[codes],
+        name,
+        "{} has the month first, unlike other dates in this column or of this form",
+        "Correct it, or if all have the month first, set data.date_order=month_first.",
+    )
+    if not needs_day.any() and not needs_month.any():
+        differs = ~np.isnat(day_first) & (day_first != month_first)
+        table.refuse(differs[codes], name, "{} could be day-first or month-first", fix)
+    order = "month_first" if needs_month.any() else "day_first"
+
+    # 21/02/03 and 21/02/28 are more likely one February than 25 years apart.
+    short = ~np.isnat(year_first) & ~np.isnat(readings[order]) & (year_first != readings[order])
+    whole = (np.isnat(year_first) <= np.isnat(readings[order])).all()
+    if whole and short.any() and np.ptp(year_first[short]) < np.ptp(readings[order][short]):
+        table.refuse(
+            (short & ~dotted)[codes],
+            name,
+            "{} could have the year first or last",
+            "Say which: data.date_order=year_first, day_first or month_first.",
+        )
+    return order
+
+
+def _read_day(text: str, order: str) -> dt.date | None:
+    plain = "".join(
+        char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char)
+    ).lower()
+    plain = re.sub(rf"{_WEEKDAY}|(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b|[年月日]", " ", plain)
+    fields = re.findall(r"[0-9]+|[a-z]+|[^\s,./-]", plain)
+    if len(fields) == 1 and re.fullmatch(r"[12]\d{7}", fields[0]):
+        fields = [fields[0][:4], fields[0][4:6], fields[0][6:]]
+    if len(fields) != 3:
+        return None
+    first, second, third = fields
+    if first.isalpha():
+        month, day, year = fields
+    elif len(first) == 4 or (order == "year_first" and len(third) <= 2):
+        year, month, day = fields
+        if second.isalpha() and len(first) != 4:
+            day, year = year, day
+    elif second.isalpha() or order != "month_first":
+        day, month, year = fields
+    else:
+        month, day, year = fields
+    if len(year) not in (2, 4):
+        return None
+    try:
+        century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+        return dt.date(century + int(year), _read_month(month), int(day))
+    except (ValueError, OverflowError):
+        return None
+
+
+def _read_month(text: str) -> int:
+    fits = [
+        number
+        for number, names in enumerate(_MONTHS, start=1)
+        if len(text) >= 3 and f" {text}" in f" {names}"
+    ]
+    return fits[0] if len(fits) == 1 else int(text)
+
+
+def _read_clock(parts: pa.Array) -> np.ndarray:
+    hour, minute, second = (
+        pc.utf8_lpad(pc.struct_field(parts, name), 1, "0").cast(pa.int64()).to_numpy()
+        for name in ("hour", "minute", "second")
+    )
+    digits = pc.utf8_slice_codeunits(pc.utf8_rpad(pc.struct_field(parts, "fraction"), 6, "0"), 0, 6)
+    half = pc.utf8_lower(pc.struct_field(parts, "half")).to_numpy(zero_copy_only=False)
+    wrong = (minute > 59) | (second > 59) | (hour * 3600 + minute * 60 + second > 86_400)
+    hour = np.where((half == "") | (hour > 12), hour, hour % 12 + 12 * (half == "p"))
+    micro = (hour * 3600 + minute * 60 + second) * 10**6 + digits.cast(pa.int64()).to_numpy()
+    return np.where(wrong, np.timedelta64("NaT"), micro.astype("timedelta64[us]"))

@@ -1,0 +1,199 @@
+"""From the user's tables to validated ones."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from stm.data.cohort.cells import distinct, read_text
+from stm.data.cohort.headers import name_columns, override, refuse_unused_mappings
+from stm.data.cohort.numbers import as_numbers, read_feature
+from stm.data.cohort.options import ReadOptions, listed
+from stm.data.cohort.order import distinct_rows, row_keys
+from stm.data.cohort.places import fill_places
+from stm.data.cohort.schema import PLACE, SCHEMAS, SUBJECT_IDS, TIMES
+from stm.data.cohort.subjects import settle_subjects
+from stm.data.cohort.table import Table, quote, quote_all
+from stm.data.cohort.times import read_times
+from stm.data.cohort.words import VOCABULARY, fold, look_up, read_words
+from stm.errors import InputError
+
+_NEVER_BLANK = {
+    "swabs": ("sampled_at",),
+    "stays": ("patient_id", "start"),
+    "patients": ("patient_id",),
+    "rooms": ("room_id",),
+    "observations": ("observed_at",),
+    "contacts": ("patient_id", "staff_id", "contact_at"),
+    "susceptibilities": ("specimen_id",),
+}
+_SORTED_BY = {
+    "swabs": ("sampled_at",),
+    "observations": ("observed_at",),
+    "contacts": ("contact_at",),
+}
+
+
+def validate(
+    given: Mapping[str, pd.DataFrame | Table | None], options: ReadOptions, shifted_dates: bool
+) -> tuple[dict[str, Table], dict[str, tuple[str, ...]]]:
+    """Every table, validated and in canonical order, and the feature columns of each."""
+    tables, features = {}, {}
+    for name in SCHEMAS:
+        tables[name], features[name] = name_columns(name, given[name], options)
+    refuse_unused_mappings(tables, options)
+    _choose_screen(tables["swabs"], options)
+    for name, table in tables.items():
+        _read_cells(name, table, features[name], options)
+    if not shifted_dates:
+        _refuse_long_span(tables, options)
+
+    _settle_stay_ends(tables["stays"])
+    settle_subjects(tables["swabs"], options)
+    settle_subjects(tables["observations"], options)
+    _keep_subject_ids(tables["observations"].cells)
+    fill_places(tables, options)
+
+    for name, table in tables.items():
+        table.keep(distinct_rows(table.cells, _SORTED_BY.get(name, ())), "repeated")
+    _refuse_second_rows(tables["patients"], ["patient_id"], "patient")
+    _refuse_second_rows(tables["rooms"], ["ward_id", "room_id"], "room")
+    _merge_ties(tables["observations"], features["observations"])
+    return tables, features
+
+
+def _read_cells(name: str, table: Table, features: tuple[str, ...], options: ReadOptions) -> None:
+    cells = {}
+    gaps = pd.Series(np.nan, index=table.cells.index, dtype="str")
+    for column in SCHEMAS[name].columns:
+        if column in TIMES:
+            cells[column] = read_times(table, column, options)
+        elif column not in table.cells:
+            cells[column] = gaps
+        elif column in VOCABULARY:
+            cells[column] = read_words(table, column, options)
+        else:
+            cells[column] = read_text(table.cells[column], options)
+    for column in _NEVER_BLANK[name]:
+        table.refuse(
+            cells[column].isna(),
+            column,
+            f"the row has no {column} (a blank or NA is a gap)",
+            "Fill it in, or remove the row.",
+        )
+    if name == "swabs":
+        cells["result"] = (
+            (cells["result"] == "positive")
+            .astype(float)
+            .where(cells["result"].isin(["positive", "negative"]))
+        )
+        cells["condition"] = cells["condition"].str.lower()
+    for column in features:
+        if column not in cells:
+            cells[column] = read_feature(table, column, options)
+    table.cells = pd.DataFrame(cells, copy=False)
+
+
+def _choose_screen(swabs: Table, options: ReadOptions) -> None:
+    """Keep one kind of screen, since a negative counts only for what was sought."""
+    if "screened_for" not in swabs.cells:
+        return
+    codes, text = distinct(swabs.cells["screened_for"], options)
+    found = sorted({fold(word): word for word in text.dropna()}.values())
+    where = f"{swabs.source.name}, column {quote(swabs.source.headers['screened_for'])}"
+    chosen = [(word, "chosen") for word in listed(options.screened_for)]
+    if not chosen and len(found) > 1:
+        raise InputError(
+            f"{where}: the swabs were screened for {quote_all(found)}, and a negative for one "
+            f"says nothing about another.\nChoose one: {override('data.screened_for', found[0])}."
+        )
+    if not chosen or (swabs.validated and not found):
+        return
+    wanted = text.isin([w for w in text.dropna() if look_up(w, chosen, "data.screened_for")])
+    if len(codes) and not wanted.any():
+        raise InputError(
+            f"{where}: no swab was screened for {quote_all(listed(options.screened_for))}.\n"
+            f"Set data.screened_for to one of: {quote_all(found) or 'null, as all are blank'}."
+        )
+    swabs.drop(~wanted.to_numpy()[codes], "not screened for what was chosen")
+
+
+def _refuse_long_span(tables: Mapping[str, Table], options: ReadOptions) -> None:
+    columns = [
+        (table, column)
+        for name, table in tables.items()
+        for column in SCHEMAS[name].columns
+        if column in TIMES and table.cells[column].notna().any()
+    ]
+    if not columns:
+        return
+    first = min(table.cells[column].min() for table, column in columns)
+    last = max(table.cells[column].max() for table, column in columns)
+    if last.year - first.year <= options.limits.years:
+        return
+    usual = columns[0][0].cells[columns[0][1]].dt.year.median()
+    stray = first if usual - first.year > last.year - usual else last
+    for table, column in columns:
+        table.refuse(
+            table.cells[column] == stray,
+            column,
+            f"{stray.date()} makes the cohort span {last.year - first.year:,} years, "
+            f"and the limit is {options.limits.years}",
+            "Correct the year. If the date stands for 'none yet', blank it or list it in "
+            "data.missing. If it is right, raise data.limits.years.",
+        )
+
+
+def _settle_stay_ends(stays: Table) -> None:
+    start, end = stays.cells["start"], stays.cells["end"]
+    # An end given as a bare date is 00:00, which on the day of arrival is before the start.
+    stays.cells["end"] = end = end.mask(end == start.dt.floor("D"), start)
+    stays.refuse(
+        end < start,
+        "end",
+        "the stay ends on {}, before it starts",
+        "Correct the dates, or leave the end blank if the patient is still there.",
+    )
+
+
+def _keep_subject_ids(observations: pd.DataFrame) -> None:
+    """Blank the ids that do not name the subject, so that a subject has one series of values."""
+    subject = observations["subject"]
+    observations["patient_id"] = observations["patient_id"].where(subject == "patient")
+    for column in PLACE:
+        observations[column] = observations[column].mask(subject == "patient")
+    observations[SUBJECT_IDS["bed"]] = observations[SUBJECT_IDS["bed"]].where(subject == "bed")
+
+
+def _refuse_second_rows(table: Table, keys: list[str], what: str) -> None:
+    again = np.flatnonzero(table.cells.duplicated(keys))
+    if len(again):
+        pair = table.cells.iloc[[again[0] - 1, again[0]]]
+        column = pair.nunique(dropna=False).idxmax()
+        table.fail(
+            again[:1],
+            column,
+            f"{{}} differs from row {table.source.rows[again[0] - 1]}, which is also {what} "
+            f"{quote(pair[keys[-1]].iloc[0])}",
+            f"Keep one row per {what}. Values that change belong in observations, with their time.",
+        )
+
+
+def _merge_ties(table: Table, features: tuple[str, ...]) -> None:
+    """One row per subject and time: the highest number, or else the last word by alphabet."""
+    keys = row_keys(table.cells, ["observed_at", *SCHEMAS["observations"].columns[:-1]])
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    if len(starts) == len(keys):
+        return
+    merged = {}
+    for name in features:
+        codes, values = pd.factorize(table.cells[name], sort=True)
+        order = np.arange(len(values))
+        if values.dtype == "str":
+            order = np.argsort(
+                as_numbers(pd.Series(values)).fillna(-np.inf).to_numpy(), stable=True
+            )
+        ranks = np.append(np.argsort(order), -1)[codes]
+        merged[name] = values[order].array.take(np.maximum.reduceat(ranks, starts), allow_fill=True)
+    table.keep(starts, "merged with another for the same subject and time")
+    table.cells = table.cells.assign(**{name: pd.Series(merged[name]) for name in features})

@@ -1,0 +1,182 @@
+"""Reading a cohort from a folder of tables, a workbook or a lone file of swabs."""
+
+import hashlib
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError
+
+from stm.data.cohort.cells import spell
+from stm.data.cohort.cohort import Cohort, Origin
+from stm.data.cohort.headers import override
+from stm.data.cohort.options import ReadOptions, updated
+from stm.data.cohort.schema import SCHEMAS, refuse_too_many_rows, squash
+from stm.data.cohort.table import Source, Table, quote, quote_all
+from stm.data.sources.delimited import read_delimited
+from stm.data.sources.workbook import is_empty, read_sheet, sheet_names
+from stm.errors import InputError, unknown
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".csv", ".csv.gz", ".tsv", ".tsv.gz", ".txt", ".parquet", *WORKBOOKS)
+
+
+def read_cohort(
+    path: str | os.PathLike[str], options: ReadOptions | None = None, **overrides: Any
+) -> Cohort:
+    """Read and validate the tables at `path`.
+
+    Args:
+        path: A folder with a file per table, a workbook with a sheet per table, or a swabs file.
+        options: The user's own headers, words and conventions.
+        overrides: Fields of `ReadOptions`, such as `columns={"patient_id": "MRN"}`.
+    """
+    settled: ReadOptions = updated(options or ReadOptions(), overrides)
+    for name in settled.tables:
+        if name not in SCHEMAS:
+            raise unknown("table in data.tables", name, SCHEMAS)
+    path = Path(path).expanduser()
+    with _readable(path):
+        if not path.exists():
+            raise InputError(f"There is no file or folder at {path}.\nCheck data.path.")
+        places, unread = _locate(path, settled)
+    tables, checksums = {}, {}
+    for name, (file, sheet) in places.items():
+        with _readable(file):
+            tables[name] = _read_table(file, sheet, name, settled)
+            with file.open("rb") as content:
+                checksums[file.name] = hashlib.file_digest(content, "sha256").hexdigest()
+    origin = Origin(name=path.resolve().name, checksums=checksums, unread=tuple(unread))
+    return Cohort(**tables, options=settled, origin=origin)
+
+
+def _locate(
+    path: Path, options: ReadOptions
+) -> tuple[dict[str, tuple[Path, str | None]], list[str]]:
+    """The file and sheet of each table, and the names of the files and sheets left over."""
+    if not path.is_dir():
+        if _suffix(path.name) not in WORKBOOKS:
+            return {"swabs": (path, None)}, []
+        sheets = _sheets_to_choose_from(path, "swabs", options)
+        if len(sheets) == 1 and not options.tables:
+            return {"swabs": (path, sheets[0])}, []
+        chosen = _match(sheets, "sheet", path, options)
+        spare = [sheet for sheet in sheets if sheet not in chosen.values()]
+        return {name: (path, sheet) for name, sheet in chosen.items()}, spare
+
+    # Office leaves a ~$ file beside an open workbook, and macOS a ._ file beside any.
+    files = sorted(
+        file.name
+        for file in path.iterdir()
+        if _suffix(file.name) and not file.name.startswith(("~$", ".")) and not file.is_dir()
+    )
+    chosen = _match(files, "file", path, options)
+    spare = [file for file in files if file not in chosen.values() and _suffix(file) != ".txt"]
+    places: dict[str, tuple[Path, str | None]] = {}
+    for name, file in chosen.items():
+        places[name] = (path / file, None)
+        if _suffix(file) in WORKBOOKS:
+            with _readable(path / file):
+                sheets = _sheets_to_choose_from(path / file, name, options)
+            sheet = next((sheet for sheet in sheets if squash(sheet) == name), sheets[0])
+            places[name] = (path / file, sheet)
+            spare += [f"{file}: {other}" for other in sheets if other != sheet]
+    return places, spare
+
+
+def _sheets_to_choose_from(path: Path, table: str, options: ReadOptions) -> list[str]:
+    """A workbook's sheets, less the empty ones that a spreadsheet program adds unasked."""
+    sheets = sheet_names(path)
+    if not sheets:
+        raise InputError(f"{path.name} has no worksheet.\nPut the {table} in one.")
+    named = {*SCHEMAS, *map(squash, options.tables.values())}
+    filled = [
+        sheet
+        for sheet in sheets
+        if len(sheets) == 1 or squash(sheet) in named or not is_empty(path, sheet)
+    ]
+    return filled or sheets[:1]
+
+
+def _match(names: list[str], kind: str, path: Path, options: ReadOptions) -> dict[str, str]:
+    """The sheet or file for each table."""
+    found = {}
+    claimed = {squash(name) for name in options.tables.values()}
+    for table in SCHEMAS:
+        wanted = options.tables.get(table, table)
+        if wanted is None or (table not in options.tables and table in claimed):
+            continue
+        fits = [name for name in names if name == spell(wanted)] or [
+            name
+            for name in names
+            if squash(wanted) in (squash(name), squash(name[: len(name) - len(_suffix(name))]))
+        ]
+        if len(fits) > 1:
+            raise InputError(
+                f"{path} has more than one {kind} for {table}: {quote_all(fits)}.\n"
+                f"Remove all but one, or choose: {override(f'data.tables.{table}', fits[0])}."
+            )
+        if fits:
+            found[table] = fits[0]
+        elif table in options.tables:
+            raise InputError(
+                f"data.tables.{table} names {quote(wanted)}, but {path} has no such {kind}.\n"
+                f"Its {kind}s are: {quote_all(names, most=20) or 'none'}."
+            )
+    if "swabs" not in found:
+        spare = [name for name in names if name not in found.values()]
+        raise InputError(
+            f"{path} has no {kind} named swabs. Its {kind}s are: "
+            f"{quote_all(names, most=20) or 'none that hold tables'}.\n"
+            f"Say which holds the swabs: {override('data.tables.swabs', next(iter(spare), 'NAME'))}"
+            ", and likewise for stays and any other table."
+            + ("\nFor a workbook with a sheet per table, give its own path." * (kind == "file"))
+        )
+    return found
+
+
+def _suffix(name: str) -> str:
+    return next((suffix for suffix in SUFFIXES if name.lower().endswith(suffix)), "")
+
+
+def _read_table(file: Path, sheet: str | None, name: str, options: ReadOptions) -> Table:
+    if _suffix(file.name) == ".parquet":
+        return _read_parquet(file, name, options)
+    if sheet is None:
+        table = read_delimited(file, name, options)
+    else:
+        table = read_sheet(file, sheet, name, options)
+    # Exports that were pasted one under another repeat their header.
+    is_header = np.ones(len(table.cells), dtype=bool)
+    for position, header in enumerate(table.cells.columns):
+        if is_header.any():
+            is_header &= (table.cells.iloc[:, position] == header).to_numpy()
+    table.drop(is_header, "a copy of the header")
+    return table
+
+
+def _read_parquet(file: Path, name: str, options: ReadOptions) -> Table:
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(file) as parquet:
+        refuse_too_many_rows(parquet.metadata.num_rows, name, file.name, options)
+        # Without integer objects, a long id in a column with gaps would be rounded to a float.
+        cells = parquet.read().to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    cells = cells.loc[:, ~cells.columns.str.startswith("__index_level_")]
+    return Table(cells, Source(file.name, np.arange(len(cells)) + 1))
+
+
+@contextmanager
+def _readable(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zlib.error, pa.ArrowException, CalamineError) as error:
+        raise InputError(
+            f"{file} cannot be read: {quote(error, width=160)}.\nCheck that you may open it, that "
+            "it is complete, has no password, and is the kind of file that its name says."
+        ) from error
