@@ -1,0 +1,187 @@
+"""`stm check`: what was read, and what looks wrong."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from stm.data.cohort.checks import Finding, find_problems
+from stm.data.cohort.checks.labels import subject_ids
+from stm.data.cohort.cohort import Cohort
+from stm.data.cohort.schema import SCHEMAS, SUBJECT_IDS, squash
+from stm.data.cohort.table import quote, quote_all
+from stm.output import write_csv
+
+RESULTS = ("positive", "negative", "pending")
+_MOST_PERIODS = 24
+_BAR = 40
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """What `check` found.
+
+    Attributes:
+        counts: For patients, beds and rooms: how many were swabbed, and their swabs by result.
+        timeline: Swabs by result, in equal periods indexed by their first day.
+        isolates: Each isolate's resistance profile, if the cohort has susceptibilities.
+        unknown_names: Sentences on the organisms and antibiotics that the rule does not know.
+    """
+
+    cohort: Cohort
+    counts: pd.DataFrame
+    timeline: pd.DataFrame
+    findings: list[Finding]
+    isolates: pd.DataFrame | None = None
+    isolates_path: Path | None = None
+    unknown_names: list[str] = field(default_factory=list)
+
+
+def check(
+    cohort: Cohort,
+    output_dir: Path | None = None,
+    *,
+    rule: str = "magiorakos",
+    count_intermediate: bool = True,
+) -> CheckResult:
+    """Describe a cohort and look for faults in it.
+
+    Args:
+        output_dir: Where to write isolates.csv, if the cohort has susceptibilities.
+        rule: The resistance rule that gives each isolate its profile.
+        count_intermediate: Whether an I result counts as non-susceptible.
+    """
+    isolates, path, strange = None, None, []
+    if len(cohort.susceptibilities):
+        from stm.data.sources.resistance import profile_isolates, unknown_names
+
+        isolates = profile_isolates(cohort, rule=rule, count_intermediate=count_intermediate)
+        strange = unknown_names(cohort, rule)
+        if output_dir is not None:
+            path = Path(output_dir) / "isolates.csv"
+            write_csv(isolates, path)
+    counts, timeline = _count(cohort.swabs), _timeline(cohort.swabs)
+    return CheckResult(cohort, counts, timeline, find_problems(cohort), isolates, path, strange)
+
+
+def show(result: CheckResult, console: Console | None = None) -> None:
+    """Print a check. Everything goes through `Text`, so users' words are never read as markup."""
+    console = console or Console()
+
+    def say(line: str, style: str = "") -> None:
+        console.print(Text(line, style), soft_wrap=True)
+
+    cohort = result.cohort
+    say("What was read", "bold")
+    for line in [*_describe_tables(cohort), *cohort.origin.notes]:
+        say(line)
+    if len(cohort.swabs):
+        first, last = cohort.swabs["sampled_at"].agg(["min", "max"])
+        say(f"\nSwabs, {first.date()} to {last.date()}", "bold")
+        console.print(_as_table(result.counts, "subject"))
+        say("\nTimeline", "bold")
+        console.print(_as_table(result.timeline, "from", _bars(result.timeline, console)))
+    if result.isolates is not None:
+        profiles = result.isolates["profile"].replace("", None).fillna("no profile").value_counts()
+        say("\nIsolates", "bold")
+        say(", ".join(f"{number:,} {name}" for name, number in profiles.items()) or "None.")
+        for line in result.unknown_names:
+            say(line)
+        if result.isolates_path:
+            say(f"Each isolate's profile is in {result.isolates_path}")
+    say("\nWhat looks wrong" if result.findings else "\nNothing looks wrong.", "bold")
+    for finding in result.findings:
+        say(f"- {finding.summary}", "yellow")
+        if finding.detail:
+            say(f"  {finding.detail}")
+
+
+def _by_result(swabs: pd.DataFrame) -> pd.DataFrame:
+    result = swabs["result"]
+    return pd.DataFrame(dict(zip(RESULTS, (result == 1, result == 0, result.isna()), strict=True)))
+
+
+def _count(swabs: pd.DataFrame) -> pd.DataFrame:
+    counts = _by_result(swabs).groupby(swabs["subject"]).sum()
+    subjects = subject_ids(swabs).assign(subject=swabs["subject"]).drop_duplicates()
+    counts.insert(0, "swabbed", subjects["subject"].value_counts())
+    return counts.loc[[subject for subject in SUBJECT_IDS if subject in counts.index]]
+
+
+def _timeline(swabs: pd.DataFrame) -> pd.DataFrame:
+    """Periods with no swab are kept, since a hole in an export is what a timeline should show."""
+    if swabs.empty:
+        return _by_result(swabs).astype(int)
+    times = swabs["sampled_at"]
+    for unit in ("D", "W", "M", "Q", "Y"):
+        periods = pd.period_range(times.min(), times.max(), freq=unit)
+        if len(periods) <= _MOST_PERIODS:
+            break
+    starts = periods.start_time[:: -(-len(periods) // _MOST_PERIODS)]
+    counts = _by_result(swabs).groupby(starts.searchsorted(times, side="right") - 1).sum()
+    return counts.reindex(range(len(starts)), fill_value=0).set_axis(starts.date)
+
+
+def _describe_tables(cohort: Cohort) -> list[str]:
+    lines = []
+    for name, table in cohort.tables().items():
+        source, features = cohort.sources[name], cohort.features.get(name, ())
+        if not source.headers:
+            continue
+        origin = f" from {source.name}" if source.name != name else ""
+        lines.append(f"{name}: {len(table):,} rows{origin}")
+        columns = [
+            column if squash(header) == squash(column) else f"{column} = {quote(header)}"
+            for column, header in source.headers.items()
+            if column in SCHEMAS[name].columns and table[column].notna().any()
+        ]
+        lines.append(f"  columns: {', '.join(columns) or 'none filled'}")
+        for kind, is_text in (("numbers", False), ("categories", True)):
+            if found := [c for c in features if (table[c].dtype == "str") == is_text]:
+                lines.append(f"  features ({kind}): {quote_all(found, most=30)}")
+    return [*lines, _describe_size(cohort), *_describe_delay(cohort)]
+
+
+def _describe_size(cohort: Cohort) -> str:
+    keys = {
+        "patients": ["patient_id"],
+        "wards": ["ward_id"],
+        "rooms": ["ward_id", "room_id"],
+        "beds": ["ward_id", "room_id", "bed_id"],
+    }
+    sizes = []
+    for name, columns in keys.items():
+        ids = pd.concat([cohort.swabs[columns], cohort.stays[columns]]).dropna(subset=columns[-1])
+        sizes.append(f"{name} {len(ids.drop_duplicates()):,}")
+    return f"In all: {', '.join(sizes)}, staff {cohort.contacts['staff_id'].nunique():,}."
+
+
+def _describe_delay(cohort: Cohort) -> list[str]:
+    unstated = int((cohort.swabs["reported_at"].isna() & cohort.swabs["result"].notna()).sum())
+    delay = f"data.result_delay_days={cohort.options.result_delay_days}"
+    return [f"Results with no reported_at: {unstated:,}. For them, {delay}."] if unstated else []
+
+
+def _bars(timeline: pd.DataFrame, console: Console) -> list[Text]:
+    width = max(8, min(_BAR, console.width - 44))
+    lengths = np.ceil(timeline.to_numpy() * width / timeline.sum(axis=1).max()).astype(int)
+    marks = "#=." if console.options.ascii_only else "█░·"
+    styles = ("red", "cyan", "dim")
+    return [
+        Text.assemble(*((m * n, style) for m, n, style in zip(marks, row, styles, strict=True)))
+        for row in lengths
+    ]
+
+
+def _as_table(counts: pd.DataFrame, label: str, bars: list[Text] | None = None) -> Table:
+    table = Table(label, box=None, pad_edge=False)
+    for name in counts.columns:
+        table.add_column(name, justify="right")
+    for position, (name, *numbers) in enumerate(counts.itertuples()):
+        bar = [bars[position]] if bars else []
+        table.add_row(str(name), *(f"{number:,}" for number in numbers), *bar)
+    return table
