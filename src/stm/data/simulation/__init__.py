@@ -7,10 +7,11 @@ from stm.lazy import exports
 if TYPE_CHECKING:
     from stm.data.simulation.hospital import ROUTES, Hospital
     from stm.data.simulation.presets import PRESETS
+    from stm.data.simulation.randomised import random_hospital
     from stm.data.simulation.simulation import Simulation, simulate
     from stm.data.simulation.truth import Truth
 
-__all__ = ["PRESETS", "ROUTES", "Hospital", "Simulation", "Truth", "simulate"]
+__all__ = ["PRESETS", "ROUTES", "Hospital", "Simulation", "Truth", "random_hospital", "simulate"]
 __getattr__ = exports(
     __name__,
     {
@@ -19,6 +20,7 @@ __getattr__ = exports(
         "Hospital": ".hospital",
         "Simulation": ".simulation",
         "Truth": ".truth",
+        "random_hospital": ".randomised",
         "simulate": ".simulation",
     },
 )

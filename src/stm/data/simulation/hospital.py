@@ -15,9 +15,9 @@ MAX_BED_DAYS = 20_000_000
 # its next occupant, so it keeps up with the others only where cleaning is poor.
 _ALONE: dict[str, dict[str, float]] = {
     "roommate": {"roommate_rate": 0.05},
-    "bed": {"bed_rate": 0.3, "cleaning_efficacy": 0.1, "surface_days": 21.0},
-    "room": {"room_rate": 0.045, "room_shedding": 0.2},
-    "staff": {"staff_rate": 0.04},
+    "bed": {"bed_rate": 0.2, "cleaning_efficacy": 0.1, "surface_days": 21.0},
+    "room": {"room_rate": 0.052, "room_shedding": 0.2},
+    "staff": {"staff_rate": 0.035},
 }
 
 
@@ -142,7 +142,7 @@ class Hospital:
         if route not in ROUTES:
             raise unknown("route", route, ROUTES)
         closed = {f"{name}_rate": 0.0 for name in (*ROUTES, "background")}
-        return self.changed(**{**closed, "sink_share": 0.0, **_ALONE[route]})
+        return self.changed(None, **{**closed, "sink_share": 0.0, **_ALONE[route]})
 
     def changed(self, only_route: str | None = None, **overrides: Any) -> "Hospital":
         """This hospital with other parameters. They apply after `only_route`."""

@@ -6,6 +6,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from stm.data.simulation.census import Census
 from stm.data.simulation.flow import Flow
@@ -44,7 +45,7 @@ class Simulation:
             screening.do_rounds()
             spread.transmit()
         names = Names(layout, len(census.patients))
-        self.tables = Records(screening, names, rng).tables()
+        self.tables: dict[str, pd.DataFrame] = Records(screening, names, rng).tables()
         self.truth = Truth(spread, names)
 
     @cached_property
@@ -52,7 +53,7 @@ class Simulation:
         from stm.data.cohort.cohort import Cohort, Origin
 
         origin = Origin(name="simulated", notes=("This cohort is simulated.",))
-        return Cohort(**self.tables, options=None, origin=origin)
+        return Cohort(**self.tables, origin=origin)
 
 
 def simulate(

@@ -1,0 +1,38 @@
+"""`stm simulate`: write a simulated cohort, with its truth in a folder of its own."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from stm.data import simulation
+from stm.errors import InputError
+from stm.output import whole, write_csv, write_json
+
+
+def simulate(
+    output_dir: str | Path, preset: str | None = "paper", seed: int = 0, **overrides: Any
+) -> simulation.Simulation:
+    """Write the cohort's tables as CSV into `output_dir`, which must be new or empty."""
+    folder = Path(output_dir).resolve()
+    _refuse_if_used(folder)
+    simulated = simulation.simulate(preset, seed, **overrides)
+    with whole(folder) as partial:
+        for name, table in simulated.tables.items():
+            write_csv(table, partial / f"{name}.csv")
+        for name, table in simulated.truth.tables().items():
+            write_csv(table, partial / "truth" / f"{name}.csv")
+        parameters = {"seed": simulated.seed, **dataclasses.asdict(simulated.hospital)}
+        write_json(parameters, partial / "truth" / "hospital.json")
+        # Files may have arrived while we worked, and `whole` would replace them.
+        _refuse_if_used(folder)
+    return simulated
+
+
+def _refuse_if_used(folder: Path) -> None:
+    if folder == Path.cwd():
+        raise InputError("output_dir is the working folder. Name a new one: output_dir=ward.")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(
+            f"'{folder}' is already in use, and a simulation never overwrites anything.\n"
+            "Give a new or empty folder as output_dir."
+        )
