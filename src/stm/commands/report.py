@@ -1,0 +1,62 @@
+"""`stm report`: one comparison from a run, several runs or a sweep."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from tempfile import mkdtemp
+
+from stm.errors import InputError
+from stm.output import write_csv
+from stm.report.comparison import Comparison, compare
+from stm.report.runs import find_runs, is_run
+from stm.report.terminal import show
+
+__all__ = ["Comparison", "report", "show"]
+
+
+def report(
+    runs: Sequence[Path | str],
+    output_dir: Path | str | None = None,
+    resamples: int | None = None,
+    ensembles: bool | None = None,
+    page: bool = True,
+) -> Comparison:
+    """Score the runs together; write metrics.csv, differences.csv and, with `page`, report.html.
+
+    Each of `runs` is a run folder or a sweep's folder. `resamples` and `ensembles` default to what
+    the runs asked for. Without `output_dir`, the files go into the folder given, if there is just
+    one, and otherwise into a new folder under outputs/.
+    """
+    folders = [Path(run).expanduser() for run in ([runs] if isinstance(runs, str | Path) else runs)]
+    found, failures = find_runs(folders)
+    if output_dir is not None:
+        output_dir = Path(output_dir).expanduser()
+        _refuse_to_overwrite(output_dir, [run.folder for run in found])
+    sections = compare(found, resamples, ensembles)
+    if output_dir is None:
+        output_dir = folders[0] if len(folders) == 1 else _new_folder()
+
+    comparison = Comparison(sections, failures, output_dir, page)
+    write_csv(comparison.metrics, output_dir / "metrics.csv")
+    write_csv(comparison.differences, output_dir / "differences.csv")
+    if page:
+        from stm.report.page import write_page
+
+        write_page(comparison)
+    return comparison
+
+
+def _refuse_to_overwrite(output_dir: Path, compared: Sequence[Path]) -> None:
+    if output_dir.is_file():
+        raise InputError(f"output_dir {output_dir} is a file. Name a folder.")
+    if is_run(output_dir) and [folder.resolve() for folder in compared] != [output_dir.resolve()]:
+        raise InputError(
+            f"output_dir {output_dir} holds a run, whose own results this comparison would "
+            "replace. Name another folder, or leave output_dir out."
+        )
+
+
+def _new_folder() -> Path:
+    Path("outputs").mkdir(exist_ok=True)
+    prefix = f"report_{datetime.now():%Y-%m-%d_%H-%M-%S}_"
+    return Path("outputs", Path(mkdtemp(prefix=prefix, dir="outputs")).name)

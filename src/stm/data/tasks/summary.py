@@ -1,0 +1,119 @@
+"""What a report says about a cohort: counts and a timeline, with no ids and of bounded size."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    from stm.data.cohort.cohort import Cohort
+    from stm.data.tasks.task import Task
+
+_BINS = 110
+_DOTS = 2_000
+_FEATURES = 20
+_CATEGORIES = 6
+_RARE = 5  # a category with fewer patients could name one of them
+
+
+def summarise(task: Task) -> dict[str, Any]:
+    """The cohort's sizes, its targets' characteristics by label, and their timeline, as JSON."""
+    rows = task.rows[task.rows["label"].notna()].reset_index(drop=True)
+    return {
+        "shifted_dates": task.cohort.origin.shifted_dates,
+        "sizes": _sizes(task.cohort),
+        "targets": len(rows),
+        "positives": int(rows["label"].sum()),
+        "unlabelled": len(task.rows) - len(rows),
+        "characteristics": list(_characteristics(rows, task.cohort)),
+        "timeline": _timeline(rows) if len(rows) else None,
+    }
+
+
+def _sizes(cohort: Cohort) -> dict[str, int]:
+    place = ["ward_id", "room_id", "bed_id"]
+    places = pd.concat([cohort.swabs[place], cohort.stays[place]]).drop_duplicates()
+    sizes = {
+        "patient": pd.concat([cohort.swabs["patient_id"], cohort.stays["patient_id"]]).nunique(),
+        "ward": places["ward_id"].nunique(),
+        "room": len(places.dropna(subset="room_id").drop_duplicates(place[:2])),
+        "bed": places["bed_id"].notna().sum(),
+        "stay": len(cohort.stays),
+        "laboratory row": len(cohort.swabs),
+        "staff member": cohort.contacts["staff_id"].nunique(),
+    }
+    return {name: int(size) for name, size in sizes.items() if size}
+
+
+def _characteristics(rows: pd.DataFrame, cohort: Cohort) -> Iterator[dict[str, Any]]:
+    """Table 1: each entry holds a value for all targets, the negative ones and the positive."""
+    sides = [rows["label"].notna(), rows["label"] == 0, rows["label"] == 1]
+
+    def counted(heading: str, name: str, member: pd.Series) -> Iterator[dict[str, Any]]:
+        if member.any():
+            counts = [int((member & side).sum()) for side in sides]
+            yield {"heading": heading, "name": name, "counts": counts}
+
+    def described(heading: str, name: str, values: pd.Series) -> Iterator[dict[str, Any]]:
+        if values.dtype.kind == "f":
+            known = [values[side].dropna() for side in sides]
+            quartiles = [v.quantile([0.25, 0.5, 0.75]).tolist() if len(v) else None for v in known]
+            yield {"heading": heading, "name": name, "quartiles": quartiles}
+            return
+        subjects = rows["entity"].groupby(values).nunique().sort_values(ascending=False)
+        common = subjects.index[subjects >= _RARE][:_CATEGORIES]
+        for value in common:
+            yield from counted(heading, f"{name}: {value}", values == value)
+        yield from counted(heading, f"{name}: other", values.notna() & ~values.isin(common))
+
+    for subject in ("patient", "bed", "room"):
+        yield from counted("Subject", subject, rows["subject"] == subject)
+    for name in ("never_positive", "known_carrier"):
+        if f"stratum_{name}" in rows:
+            yield from counted("History", name.replace("_", " "), rows[f"stratum_{name}"] == 1)
+    for name in ("condition", "cleaning"):
+        if name in rows and rows[name].notna().any():
+            yield from described("Sampling", name, rows[name].astype("str"))
+
+    is_patient = rows["subject"] == "patient"
+    patients = cohort.patients.drop_duplicates("patient_id").set_index("patient_id")
+    for name in cohort.features["patients"][:_FEATURES]:
+        if not _identifies(patients[name]):
+            values = rows["subject_id"].map(patients[name]).where(is_patient)
+            yield from described("Patient", name, values)
+            yield from counted("Patient", f"{name}: missing", is_patient & values.isna())
+
+
+def _identifies(feature: pd.Series) -> bool:
+    """Whether a column looks like a second record number, whose median would be someone's."""
+    values = feature.dropna()
+    numbered = values.dtype.kind == "f" and ((values >= 10_000) & (values % 1 == 0)).all()
+    return str(feature.name).endswith("_id") or bool(numbered and values.is_unique)
+
+
+def _timeline(rows: pd.DataFrame) -> dict[str, Any]:
+    """Targets per period and, for a small cohort, each target on an unnamed line per subject."""
+    first, label = int(rows["day"].min()), rows["label"].to_numpy(dtype=int)
+    day = rows["day"].to_numpy(dtype=int) - first
+    span = int(day.max()) + 1
+    width = 1 if span <= 42 else 7 * -(-span // (7 * _BINS))
+    periods = -(-span // width)
+    timeline = {
+        "start": str(np.datetime64(first, "D")),
+        "days": span,
+        "period_days": width,
+        "negative": np.bincount(day[label == 0] // width, minlength=periods).tolist(),
+        "positive": np.bincount(day[label == 1] // width, minlength=periods).tolist(),
+        "subjects": {},
+    }
+    if len(rows) <= _DOTS:
+        lines: dict[str, list[str]] = {}
+        events = rows.assign(event=[f"{d}{'-+'[y]}" for d, y in zip(day, label, strict=True)])
+        ordered = events.sort_values(["day", "entity", "label"])
+        for (subject, _), own in ordered.groupby(["subject", "entity"], sort=False)["event"]:
+            lines.setdefault(subject, []).append(" ".join(own))
+        timeline["subjects"] = lines
+    return timeline

@@ -1,0 +1,138 @@
+"""What a comparison found, in plain words that claim no more than its intervals allow."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from stm.evaluation.scores import holm
+from stm.report.comparison import Section
+from stm.report.wording import count, in_prose, listing, number
+
+TOO_FEW = 10  # below this many positives, no ranking is offered
+FEW = 30
+
+
+@dataclass(frozen=True)
+class Finding:
+    headline: str
+    details: list[str]
+    cautions: list[str]
+
+
+def finding(section: Section) -> Finding:
+    overall = section.metric(section.leader)
+    rarer, kind = min((overall.positives, "positive"), (overall.n - overall.positives, "negative"))
+    scarce = f"Too few {kind}s"
+    among = f"{count(rarer, kind)} among {count(overall.n, 'test target')}"
+    cautions = list(section.notes)
+    if np.isnan(overall.value):
+        return Finding(f"{scarce} to judge any model: {among}.", ["AUROC is undefined."], cautions)
+
+    details = [*_scores(section), *_new_cases(section), *_classic(section), *_controls(section)]
+    if rarer < TOO_FEW:
+        headline = f"{scarce} to compare the models: {among}."
+        details.insert(0, f"Treat every score as an anecdote. {_verdict(section, trusted=False)}")
+        return Finding(headline, details, cautions)
+    if rarer < FEW:
+        cautions.insert(0, f"{scarce} for a firm conclusion: {among}.")
+    return Finding(_verdict(section, trusted=True), details, cautions)
+
+
+def _verdict(section: Section, trusted: bool) -> str:
+    leader, baseline = section.leader, section.baseline
+    if baseline is None:
+        return f"{leader} was tested with no baseline beside it."
+    gap = section.difference(leader, baseline)
+    if gap.difference < 0:
+        if trusted and gap.ci_high < 0:
+            return f"A simple baseline won: {leader} was worse than the baseline, {baseline}."
+        return f"A simple baseline won: {leader} was no better than the baseline, {baseline}."
+    if gap.difference > 0 and (not trusted or np.isnan(gap.ci_low)):
+        return f"{leader} scored above the baseline, {baseline}, but that may be chance."
+    if gap.ci_low > 0 and _survives_selection(section):
+        if section.metric(leader).ci_low <= 0.5:
+            return f"{leader} scored above the baseline, {baseline}, but no better than chance."
+        return f"{leader} was better than the baseline, {baseline}."
+    return f"{leader} was no better than the baseline, {baseline}, beyond what chance explains."
+
+
+def _survives_selection(section: Section) -> bool:
+    """The best of many models beats a baseline by luck more often than one model does."""
+    names = section.candidates
+    if len(names) == 1 or section.baseline is None:
+        return True
+    p_values = np.array([section.difference(name, section.baseline).p_value for name in names])
+    return bool(holm(p_values)[names.index(section.leader)] < 0.05)
+
+
+def _scores(section: Section) -> Iterator[str]:
+    leader, baseline = section.leader, section.baseline
+    own = section.metric(leader)
+    text = (
+        f"On {count(own.n, 'test target')} ({own.positives:,} positive), "
+        f"{leader} had an AUROC of {in_prose(own.value, own)}"
+    )
+    if baseline is None:
+        yield f"{text}."
+        return
+    gap = section.difference(leader, baseline)
+    yield (
+        f"{text} and {baseline} {number(section.metric(baseline).value)}: "
+        f"a paired difference of {in_prose(gap.difference, gap)}."
+    )
+    if len(section.candidates) > 1:
+        lost = gap.ci_low > 0 and not _survives_selection(section)
+        yield (
+            f"{leader} is the best of {len(section.candidates)} models on these same targets, "
+            "which flatters it"
+            + (": its lead is not significant once that is allowed for." if lost else ".")
+        )
+    if all(section.metric(name).ci_low <= 0.5 for name in section.singles):
+        yield "No model was clearly better than chance, which is an AUROC of 0.5."
+
+
+def _new_cases(section: Section) -> Iterator[str]:
+    strata, leader = section.scores.panel.strata, section.leader
+    stratum = next((s for s in ("never_positive_patients", "never_positive") if s in strata), None)
+    if stratum is None or section.baseline is None or strata[stratum].all():
+        return
+    own = section.metric(leader, stratum=stratum)
+    who = "patients" if stratum.endswith("patients") else "subjects"
+    among = f"Among {who} never positive before ({own.positives:,} of {own.n:,} targets positive)"
+    if min(own.positives, own.n - own.positives) < TOO_FEW:
+        yield f"{among}, there are too few cases to compare the models."
+        return
+    rival = max(section.baselines, key=lambda name: section.metric(name, stratum=stratum).value)
+    gap = section.difference(leader, rival, stratum)
+    yield (
+        f"{among}, {leader} scored {number(own.value)} and {rival} "
+        f"{number(section.metric(rival, stratum=stratum).value)}: "
+        f"a difference of {in_prose(gap.difference, gap)}."
+    )
+
+
+def _classic(section: Section) -> Iterator[str]:
+    classic = [name for name in section.singles if section.models[name].family == "classic"]
+    deep = section.graph_leader
+    if deep is None or not classic:
+        return
+    rival = section.ranked(classic)[0]
+    if (deep, rival) != (section.leader, section.baseline):
+        gap = section.difference(deep, rival)
+        verb = "better" if gap.ci_low > 0 else "worse" if gap.ci_high < 0 else "no better"
+        yield (
+            f"The best neural or graph model, {deep}, was {verb} than the best classic model, "
+            f"{rival}: a difference of {in_prose(gap.difference, gap)}."
+        )
+
+
+def _controls(section: Section) -> Iterator[str]:
+    for base in dict.fromkeys(base for _, base in section.variants):
+        verdicts: dict[str, list[str]] = {}
+        for variant in (name for name, parent in section.variants if parent == base):
+            gap = section.difference(variant, base)
+            verb = "better" if gap.ci_high < 0 else "worse" if gap.ci_low > 0 else "no better"
+            verdicts.setdefault(verb, []).append(variant)
+        clauses = [f"{verb} than {listing(names)}" for verb, names in verdicts.items()]
+        yield f"Against its ablations and controls, {base} was {'; '.join(clauses)}."

@@ -1,0 +1,59 @@
+"""The finding and the main table, for the terminal."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from stm.report.comparison import Comparison, Section
+from stm.report.finding import finding
+from stm.report.wording import bounds, number, printable
+
+_COLUMNS = {"average_precision": "AP", "balanced_accuracy": "Bal. acc.", "log_loss": "Log loss"}
+
+
+def show(comparison: Comparison, console: Console | None = None) -> None:
+    console = console or Console()
+
+    def say(text: str, style: str = "") -> None:
+        console.print(Text(printable(text), style=style), soft_wrap=True)
+
+    for index, section in enumerate(comparison.sections, 1):
+        found = finding(section)
+        console.print()
+        if len(comparison.sections) > 1:
+            say(f"Section {index}, with its own targets: {', '.join(section.jobs)}", "underline")
+        say(found.headline, "bold")
+        for sentence in found.details:
+            say(sentence)
+        for sentence in found.cautions:
+            say(f"Note: {sentence}", "yellow")
+        console.print(_table(section))
+    for failure in comparison.failures:
+        say(f"Job {failure.job} is left out: {failure.reason.splitlines()[0]}", "red")
+    name = "report.html" if comparison.has_page else "metrics.csv"
+    say(f"Results: {comparison.output_dir / name}")
+
+
+def _table(section: Section) -> Table:
+    table = Table(
+        title=Text(f"\nTest scores, {printable(section.protocol)} protocol"),
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        show_edge=False,
+        collapse_padding=True,
+    )
+    table.add_column("Model", overflow="fold")
+    table.add_column("AUROC (95% CI)", no_wrap=True)
+    for heading in _COLUMNS.values():
+        table.add_column(heading, justify="right", no_wrap=True)
+    for name in section.models:
+        auroc = section.metric(name)
+        coverage = section.metric(name, "coverage").value
+        table.add_row(
+            Text(printable(name) + (f" ({coverage:.1%} answered)" if coverage < 1 else "")),
+            f"{number(auroc.value)} {bounds(auroc)}",
+            *(number(section.metric(name, metric).value) for metric in _COLUMNS),
+        )
+    return table

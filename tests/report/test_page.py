@@ -1,0 +1,108 @@
+import shutil
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+
+from stm.commands.report import report
+from stm.report.screening import write_screening_list
+
+
+@pytest.fixture(scope="module")
+def visit():
+    """Open a file in Chromium, and fail on any other request, console error or dialog."""
+    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    if chromium is None:
+        pytest.skip("chromium is not on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+
+        def open_page(path):
+            page, requests, trouble = browser.new_page(offline=True), [], []
+            page.on("request", lambda request: requests.append(request.url))
+            page.on("console", lambda message: trouble.append(message.text))
+            page.on("pageerror", lambda error: trouble.append(error))
+            page.goto(path.as_uri())
+            assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+            assert trouble == []
+            return page
+
+        yield open_page
+        browser.close()
+
+
+@pytest.fixture(scope="module")
+def sweep(write_run, markup, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    for name, skill in {"gat": 2, "gat_no_edges": 1, "knn": 1}.items():
+        write_run(folder / name, {name: skill}, notes=[f"Mind {markup}"])
+    (folder / "tgn").mkdir()
+    (folder / "tgn" / "failed.txt").write_text("Patient MRN0001 has two beds")
+    report([folder], ensembles=True)
+    return folder
+
+
+def test_the_page_opens_offline_with_markup_as_text(visit, sweep, markup):
+    page = visit(sweep / "report.html")
+    text = page.inner_text("body")
+    assert text.startswith("gat was better than the baseline, logistic.")
+    for shown in (f"Mind {markup}", f"origin: {markup}", f"Species: {markup}", "left out: tgn"):
+        assert shown in text
+    assert page.locator("h2").all_inner_texts() == page.locator("nav a").all_inner_texts()
+    drawn = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth > 0)")
+    assert drawn == [True] * len(list(sweep.glob("figures/*.svg"))) == [True] * 7
+    links = page.eval_on_selector_all("figure a", "all => all.map(a => a.getAttribute('href'))")
+    assert {sweep / link for link in links} == {*sweep.glob("tables/*"), *sweep.glob("figures/*")}
+
+
+def test_nothing_written_holds_an_id(sweep):
+    written = [*sweep.glob("*.*"), *sweep.glob("tables/*"), *sweep.glob("figures/*")]
+    assert [path for path in written if "MRN" in path.read_text(encoding="utf-8")] == []
+
+
+def test_figures_hold_users_text_as_text(sweep):
+    words = "".join(ElementTree.parse(sweep / "figures" / "strata.svg").getroot().itertext())
+    assert "onerror=alert(1)>$_{&|" in words
+
+
+def test_every_table_names_its_protocol(sweep):
+    assert all("prospective" in path.read_text("utf-8") for path in sweep.glob("tables/*"))
+
+
+def test_a_new_report_removes_only_its_own_stale_files(write_run, sweep, tmp_path):
+    folder = shutil.copytree(sweep, tmp_path / "copy")
+    (folder / "figures" / "mine.svg").touch()
+    runs = [
+        write_run(tmp_path / str(label), {}, keep=lambda rows, y=label: rows[rows.label == y])
+        for label in (0, 1)
+    ]
+    report(runs, folder, resamples=0)
+    left = {path.name for path in folder.glob("figures/*")}
+    assert left == {"mine.svg", "section1_timeline.svg", "section2_timeline.svg"}
+    assert "Too few negatives" in (folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_screening_list_is_grouped_by_place_and_ranks_new_cases(visit, markup, tmp_path):
+    risks = pd.DataFrame(
+        [
+            ("patient", markup, "10", "1", 0.5, False),
+            ("patient", "007", "9", "10", 0.9, True),
+            ("bed", "A", "9", "2", 0.0, False),
+            ("patient", "=1+1", "9", "2", 0.7, False),
+            ("patient", "lost", None, None, 0.1, False),
+        ],
+        columns=["subject", "subject_id", "ward_id", "room_id", "risk", "known_positive"],
+    )
+    write_screening_list(risks, "2021-03-01", "gat", [markup], tmp_path / "list.html")
+    page = visit(tmp_path / "list.html")
+    wards = [text.removesuffix(" 2021-03-01") for text in page.locator("h2").all_inner_texts()]
+    assert wards == ["Ward 9", "Ward 10", "Ward not recorded"]
+    assert [text.split("\t")[:5] for text in page.locator("tbody tr").all_inner_texts()] == [
+        ["2", "patient", "=1+1", "1", "70.0%"],
+        ["", "bed", "A", "4", "<0.1%"],
+        ["10", "patient", "007", "known positive", "90.0%"],
+        ["1", "patient", markup, "2", "50.0%"],
+        ["Not recorded", "patient", "lost", "3", "10.0%"],
+    ]
+    write_screening_list(risks[:0], "2021-03-01", "gat", [], tmp_path / "list.html")
+    assert "No one" in visit(tmp_path / "list.html").inner_text("body")
