@@ -14,7 +14,7 @@ _RECENT_PER_BED = 8
 class Flow:
     def __init__(self, screening: Screening) -> None:
         self.screening, self.census, self.layout = screening, screening.census, screening.layout
-        self.hospital, self.chance = screening.hospital, screening.chance
+        self.hospital, self.chance = screening.hospital, self.census.chance
         self._admissions = 0
         self._at_home: list[Patient] = []
         self._to_transfer: list[Patient] = []
@@ -35,7 +35,7 @@ class Flow:
         carriers = [patient for patient in self.screening.new_carriers() if patient.bed != NOBODY]
         contacts = {mate.number: mate for carrier in carriers for mate in self._roommates(carrier)}
         for carrier in carriers:
-            if self.chance.random() < self.hospital.cohorting:
+            if self.hospital.cohorting and self.chance.random() < self.hospital.cohorting:
                 self._cohort(carrier)
         while self._to_transfer:
             self._transfer(self._to_transfer.pop())

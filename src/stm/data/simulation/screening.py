@@ -1,6 +1,7 @@
 """Who and what is swabbed, and what the laboratory reports."""
 
 from collections.abc import Iterator
+from random import Random
 
 import numpy as np
 
@@ -16,9 +17,12 @@ BEFORE, AFTER, UNCLEANED = 0, 1, -1
 
 
 class Screening:
-    def __init__(self, spread: Spread) -> None:
+    """It has its own random numbers, so swabbing more or less leaves the epidemic as it was."""
+
+    def __init__(self, spread: Spread, rng: np.random.Generator) -> None:
         self.spread, self.census, self.layout = spread, spread.census, spread.layout
-        self.hospital, self.chance = self.census.hospital, self.census.chance
+        self.hospital, self.rng = self.census.hospital, rng
+        self.chance = Random(int(rng.integers(2**63)))
         # (day, subject, patient, bed, condition, cleaning, positive); a room by one of its beds
         self.swabs: list[tuple[int, int, int, int, int, int, int]] = []
         self.reported: list[int] = []
@@ -68,16 +72,18 @@ class Screening:
                     self.swab_patient(patient, ROUTINE, hospital.routine_swabs)
         if hospital.suspicion_rate:
             ratio = np.where(census.susceptibility > 0, 1, hospital.suspicion_ratio)
-            suspected = self.spread.rng.random(len(ratio)) < hospital.suspicion_rate * ratio
+            suspected = self.rng.random(len(ratio)) < hospital.suspicion_rate * ratio
             for bed in suspected.nonzero()[0].tolist():
                 self.swab_patient(census.in_bed(bed), SUSPICION, 1)
         self._surfaces_today.clear()
 
     def _takes(self, share: float) -> bool:
-        return self.census.day >= 0 and self.chance.random() < share * self.hospital.sampling
+        if not share or self.census.day < 0:
+            return False
+        return self.chance.random() < share * self.hospital.sampling
 
     def _plan_rounds(self) -> Iterator[tuple[int, int]]:
-        hospital, rng = self.hospital, self.spread.rng
+        hospital, rng = self.hospital, self.rng
         every = hospital.screen_every
         planned = np.arange(0, hospital.days, every)
         calendars = 1 if hospital.screen_by == "hospital" else hospital.wards

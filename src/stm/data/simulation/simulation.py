@@ -31,12 +31,12 @@ class Simulation:
         if not isinstance(seed, Integral) or seed < 0:
             raise InputError(f"The seed is {seed!r}. It must be a whole number of at least 0.")
         self.hospital, self.seed = hospital, int(seed)
-        rng = np.random.default_rng(self.seed)
+        epidemic, swabbing, recording = np.random.default_rng(self.seed).spawn(3)
         # Single draws come from the standard library, which makes them several times faster.
         census = Census(hospital, Random(self.seed))
-        layout = Layout(hospital, rng)
-        spread = Spread(census, layout, rng)
-        screening = Screening(spread)
+        layout = Layout(hospital, epidemic)
+        spread = Spread(census, layout, epidemic)
+        screening = Screening(spread, swabbing)
         flow = Flow(screening)
         flow.open()
         for day in range(-hospital.warm_up_days, hospital.days):
@@ -45,7 +45,7 @@ class Simulation:
             screening.do_rounds()
             spread.transmit()
         names = Names(layout, len(census.patients))
-        self.tables: dict[str, pd.DataFrame] = Records(screening, names, rng).tables()
+        self.tables: dict[str, pd.DataFrame] = Records(screening, names, recording).tables()
         self.truth = Truth(spread, names)
 
     @cached_property
