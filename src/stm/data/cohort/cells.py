@@ -1,6 +1,7 @@
 """Reading cells as text. Each distinct value is read once, however many rows hold it."""
 
 import datetime as dt
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,14 +12,21 @@ from stm.data.cohort.options import ReadOptions, listed
 
 GAPS = ("", "NA")
 # These could be someone's id, but are never a time or a measurement.
-VALUE_GAPS = ("N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "NaT", "\\N")
+VALUE_GAPS = (
+    *("N/A", "n/a", "NULL", "null", "NaN", "nan", "NaT", "\\N"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"),
+)
 
 
 def spell(value: Any) -> str:
     """A typed cell as it would stand in a text file: a spreadsheet holds the id 7 as 7.0."""
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
-    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 1e18:
+    if (
+        isinstance(value, float | np.floating)
+        and float(value).is_integer()
+        and abs(float(value)) < 1e18
+    ):
         return str(int(value))
     if isinstance(value, dt.datetime):
         return str(value).removesuffix(" 00:00:00")
@@ -41,8 +49,15 @@ def distinct(
     else:
         values = pd.Series([spell(value) for value in found], dtype="str")
     values = pd.concat([values.str.strip(), pd.Series([""], dtype="str")], ignore_index=True)
-    words = [*GAPS, *gaps, *map(spell, listed(options.missing))]
-    return np.where(codes < 0, len(found), codes), values.mask(values.isin(words))
+    if (accented := ~values.str.isascii()).any():
+        # macOS stores an accent apart from its letter; on screen the two forms are one word.
+        values[accented] = [unicodedata.normalize("NFC", value) for value in values[accented]]
+    values = values.mask(values.isin(gap_words(options, gaps)))
+    return np.where(codes < 0, len(found), codes), values
+
+
+def gap_words(options: ReadOptions, more: Iterable[str] = ()) -> list[str]:
+    return [*GAPS, *more, *map(spell, listed(options.missing))]
 
 
 def expand(values: pd.Series, codes: np.ndarray) -> pd.Series:

@@ -38,17 +38,20 @@ def name_columns(
     table.validated = _came_from_a_cohort(name, table.cells)
 
     unwanted = {squash(header) for header in listed(options.ignore)}
+    mapped = {} if table.validated else mapped_headers(name, options)
+    if mapped:
+        unwanted |= {
+            squash(c) for c, header in options.columns.get(name, {}).items() if header is None
+        }
     free = {
         position: header
         for position, header in enumerate(headers)
         if squash(header) not in unwanted and not re.fullmatch(r"\W*|Unnamed: \d+", header)
     }
     found: dict[str, int] = {}
-    mapped = {} if table.validated else mapped_headers(name, options)
     for column, names in [*mapped.items(), *((column, [column]) for column in schema.columns)]:
         if column not in found and (position := _find(names, free, source)) is not None:
             found[column] = position
-    # One header may serve two columns, so none is taken until all have been looked for.
     found = _without_borrowed(found, mapped, headers)
     free = {position: header for position, header in free.items() if position not in found.values()}
     if headers or name == "swabs":

@@ -29,7 +29,6 @@ def fill_places(tables: Mapping[str, Table], options: ReadOptions) -> None:
     let the future change a prediction. `options.fixed_layout` lifts this.
     """
     dated = {name: tables[name] for name in ("stays", "swabs", "observations")}
-    rooms = tables["rooms"]
     for wanted, keys, blank in _STEPS:
         gaps = {name: _gaps(table.cells, wanted, keys, blank) for name, table in dated.items()}
         if not any(gap.any() for gap in gaps.values()):
@@ -39,18 +38,21 @@ def fill_places(tables: Mapping[str, Table], options: ReadOptions) -> None:
             days = table.cells[SCHEMAS[name].time].dt.floor("D").to_numpy().view(np.int64)
             _fill(table, gaps[name], layout, wanted, keys, _NEVER if options.fixed_layout else days)
 
-    gap = _gaps(rooms.cells, WARD, [ROOM], None)
-    if gap.any():
-        # A room that some row still knows by number alone keeps its features under that name too.
-        alone = pd.concat([t.cells[ROOM][t.cells[WARD].isna()] for t in dated.values()]).unique()
-        twice = np.flatnonzero(gap & rooms.cells[ROOM].isin(alone).to_numpy())
-        order = np.concatenate([np.arange(len(gap)), twice])
-        layout = _layout(tables, WARD, [ROOM])
-        twice_filled = rooms.cells[ROOM].take(twice).isin(layout[ROOM]).to_numpy()
-        order = order[np.concatenate([np.ones(len(gap), dtype=bool), twice_filled])]
-        rooms.cells = rooms.cells.take(order).reset_index(drop=True)
-        rooms.source.rows = rooms.source.rows[order]
-        _fill(rooms, np.pad(gap, (0, len(order) - len(gap))), layout, WARD, [ROOM], _NEVER)
+    _fill_rooms(tables["rooms"], tables, [table.cells for table in dated.values()])
+
+
+def _fill_rooms(rooms: Table, tables: Mapping[str, Table], dated: list[pd.DataFrame]) -> None:
+    gaps = _gaps(rooms.cells, WARD, [ROOM], None)
+    if not gaps.any():
+        return
+    layout = _layout(tables, WARD, [ROOM])
+    # A room that some row still knows by number alone keeps its features under that name too.
+    alone = pd.concat([cells[ROOM][cells[WARD].isna()] for cells in dated]).unique()
+    twice = gaps & rooms.cells[ROOM].isin(alone) & rooms.cells[ROOM].isin(layout[ROOM])
+    order = np.concatenate([np.arange(len(gaps)), np.flatnonzero(twice)])
+    rooms.cells = rooms.cells.take(order).reset_index(drop=True)
+    rooms.source.rows = rooms.source.rows[order]
+    _fill(rooms, np.pad(gaps, (0, twice.sum())), layout, WARD, [ROOM], _NEVER)
 
 
 def _gaps(cells: pd.DataFrame, wanted: str, keys: list[str], blank: str | None) -> np.ndarray:

@@ -9,13 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stm.data.cohort.cells import VALUE_GAPS, distinct
+from stm.data.cohort.cells import VALUE_GAPS, distinct, gap_words
 from stm.data.cohort.numbers import as_numbers
 from stm.data.cohort.options import DATE_ORDERS, ReadOptions
 from stm.data.cohort.table import Table
 
 UNIT = "datetime64[us]"
-_ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
 # An offset is matched only to be left out: converting to UTC could change a swab's day.
 _DAY_AND_CLOCK = (
     r"(?is)^(?P<day>.*?)(?:(?:T|[\s\pZ,:]+(?:at )?)(?P<hour>\d{1,2})[:h](?P<minute>\d\d)"
@@ -44,12 +43,14 @@ _SERIALS = (20_000, 80_000)
 
 def read_times(table: Table, name: str, options: ReadOptions) -> pd.Series:
     column = table.column(name)
-    if column.dtype.kind == "M":
+    if isinstance(column.dtype, pd.DatetimeTZDtype | np.dtypes.DateTime64DType):
         return column.dt.tz_localize(None).astype(UNIT)
+    if name not in table.cells or column.empty:
+        return pd.Series(pd.NaT, index=column.index, dtype=UNIT)
+    if column.dtype == "str" and (iso := _read_iso(column, options)) is not None:
+        return iso
     codes, text = distinct(column, options, VALUE_GAPS)
-    times = _read_iso(text)
-    if times is None:
-        times = _read_any(table, name, codes, text, options)
+    times = _read_any(table, name, codes, text, options)
     table.refuse(
         (np.isnat(times) & text.notna().to_numpy())[codes],
         name,
@@ -59,12 +60,14 @@ def read_times(table: Table, name: str, options: ReadOptions) -> pd.Series:
     return pd.Series(times[codes])
 
 
-def _read_iso(text: pd.Series) -> np.ndarray | None:
-    if not text.dropna().str.fullmatch(_ISO).all():
-        return None
+def _read_iso(column: pd.Series, options: ReadOptions) -> pd.Series | None:
+    """The whole column at once, if it is all ISO 8601 with no offsets."""
+    cells = pa.array(column.mask(column.isin(gap_words(options, VALUE_GAPS))))
     try:
-        return pa.array(text).cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:  # A day that does not exist; the slower path finds its row.
+        # Arrow is slow to fail on a long column, so it sees the top first.
+        cells[:100].cast(pa.timestamp("us"))
+        return cells.cast(pa.timestamp("us")).to_pandas()
+    except pa.ArrowInvalid:
         return None
 
 

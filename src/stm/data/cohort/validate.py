@@ -11,7 +11,7 @@ from stm.data.cohort.numbers import as_numbers, read_feature
 from stm.data.cohort.options import ReadOptions, listed
 from stm.data.cohort.order import distinct_rows, row_keys
 from stm.data.cohort.places import fill_places
-from stm.data.cohort.schema import PLACE, SCHEMAS, SUBJECT_IDS, TIMES
+from stm.data.cohort.schema import PLACE, SCHEMAS, TIMES
 from stm.data.cohort.subjects import settle_subjects
 from stm.data.cohort.table import Table, quote, quote_all
 from stm.data.cohort.times import read_times
@@ -45,10 +45,10 @@ def validate(
     _choose_screen(tables["swabs"], options)
     for name, table in tables.items():
         _read_cells(name, table, features[name], options)
+    _settle_stay_ends(tables["stays"])
     if not shifted_dates:
         _refuse_long_span(tables, options)
 
-    _settle_stay_ends(tables["stays"])
     settle_subjects(tables["swabs"], options)
     settle_subjects(tables["observations"], options)
     _keep_subject_ids(tables["observations"].cells)
@@ -97,6 +97,11 @@ def _read_cells(name: str, table: Table, features: tuple[str, ...], options: Rea
 def _choose_screen(swabs: Table, options: ReadOptions) -> None:
     """Keep one kind of screen, since a negative counts only for what was sought."""
     if "screened_for" not in swabs.cells:
+        if listed(options.screened_for):
+            raise InputError(
+                f"data.screened_for is set, but {swabs.source.name} has no such column.\n"
+                "Name its header with data.columns.screened_for, or remove the option."
+            )
         return
     codes, text = distinct(swabs.cells["screened_for"], options)
     found = sorted({fold(word): word for word in text.dropna()}.values())
@@ -146,6 +151,7 @@ def _refuse_long_span(tables: Mapping[str, Table], options: ReadOptions) -> None
 
 def _settle_stay_ends(stays: Table) -> None:
     start, end = stays.cells["start"], stays.cells["end"]
+    end = end.mask(end.dt.year == 9999)  # How databases write "not yet".
     # An end given as a bare date is 00:00, which on the day of arrival is before the start.
     stays.cells["end"] = end = end.mask(end == start.dt.floor("D"), start)
     stays.refuse(
@@ -162,7 +168,7 @@ def _keep_subject_ids(observations: pd.DataFrame) -> None:
     observations["patient_id"] = observations["patient_id"].where(subject == "patient")
     for column in PLACE:
         observations[column] = observations[column].mask(subject == "patient")
-    observations[SUBJECT_IDS["bed"]] = observations[SUBJECT_IDS["bed"]].where(subject == "bed")
+    observations["bed_id"] = observations["bed_id"].where(subject == "bed")
 
 
 def _refuse_second_rows(table: Table, keys: list[str], what: str) -> None:

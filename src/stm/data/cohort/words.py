@@ -4,16 +4,17 @@ import re
 import shlex
 import unicodedata
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from stm.data.cohort.cells import distinct, expand, spell
+from stm.data.cohort.cells import distinct, expand, gap_words, spell
 from stm.data.cohort.options import ReadOptions, listed
 from stm.data.cohort.table import Table, quote, quote_all
 from stm.errors import InputError, unknown
 
-VOCABULARY = {
+VOCABULARY: dict[str, dict[str, tuple[str, ...]]] = {
     "result": {
         "positive": ("positive", "pos", "+", "1", "1.0", "1,0", "true", "yes", "detected"),
         "negative": ("negative", "neg", "-", "0", "0.0", "0,0", "false", "no", "not detected"),
@@ -27,7 +28,8 @@ MEANINGS = [meaning for meanings in VOCABULARY.values() for meaning in meanings]
 
 def read_words(table: Table, name: str, options: ReadOptions) -> pd.Series:
     """Each cell's meaning, or NaN for a gap."""
-    codes, text = distinct(table.column(name), options)
+    # A user whose gaps are written "-" may still have negatives that are.
+    codes, text = distinct(table.column(name), replace(options, missing=[]))
     ours = {word: meaning for meaning, words in VOCABULARY[name].items() for word in words}
     pairs = [] if table.validated else word_pairs(options.words, MEANINGS, "data.words")
     theirs = [(word, meaning) for word, meaning in pairs if meaning in VOCABULARY[name]]
@@ -35,7 +37,7 @@ def read_words(table: Table, name: str, options: ReadOptions) -> pd.Series:
         lambda cell: look_up(cell, theirs, "data.words") or ours.get(fold(cell)),
         na_action="ignore",
     ).astype("str")
-    strange = text.notna() & meanings.isna()
+    strange = text.notna() & meanings.isna() & ~text.isin(gap_words(options))
     if strange.any():
         words = text[strange].drop_duplicates()
         first, *others = VOCABULARY[name]

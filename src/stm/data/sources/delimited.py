@@ -22,6 +22,8 @@ DELIMITERS = ",;\t|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 MAX_BYTES = 4 * 2**30
 _CHUNK = 2**24
+_OPEN_QUOTE = "a double quote opens a cell and is not closed, so the cell swallows later rows"
+_CLOSE_IT = "Remove the quote, or close it."
 
 
 def read_delimited(path: Path, table: str, options: ReadOptions) -> Table:
@@ -61,7 +63,9 @@ def _read_utf8(path: Path, table: str, options: ReadOptions) -> bytes:
                     f"{path.name} holds more than {MAX_BYTES // 2**30} GiB of text, the limit.\n"
                     "Export fewer columns, or save it as Parquet."
                 )
-    text = from_bytes(data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    # Asked which encodings can decode the bytes at all: its own ranking misreads short UTF-8 files.
+    fits = from_bytes(data, cp_isolation=ENCODINGS, threshold=np.inf, preemptive_behaviour=False)
+    text = min(fits, key=lambda fit: ENCODINGS.index(fit.encoding), default=None)
     if text is None or "\0" in str(text):
         raise InputError(
             f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252.\n"
@@ -128,10 +132,6 @@ def _even(text: str, delimiter: str, width: int, row: int, source: Source) -> li
     if len(cells) < width and "".join(cells).strip():
         source.short_rows.append(row)
     return cells[:width] + [""] * (width - len(cells))
-
-
-_OPEN_QUOTE = "a double quote opens a cell and is not closed, so the cell swallows later rows"
-_CLOSE_IT = "Remove the quote, or close it."
 
 
 def _refuse_open_quote(table: Table, delimiter: str) -> None:

@@ -19,7 +19,7 @@ from stm.data.cohort.options import ReadOptions, updated
 from stm.data.cohort.schema import SCHEMAS, refuse_too_many_rows, squash
 from stm.data.cohort.table import Source, Table, quote, quote_all
 from stm.data.sources.delimited import read_delimited
-from stm.data.sources.workbook import is_empty, read_sheet, sheet_names
+from stm.data.sources.workbook import likeliest_sheets, read_sheet, sheet_names
 from stm.errors import InputError, unknown
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -62,9 +62,7 @@ def _locate(
     if not path.is_dir():
         if _suffix(path.name) not in WORKBOOKS:
             return {"swabs": (path, None)}, []
-        sheets = _sheets_to_choose_from(path, "swabs", options)
-        if len(sheets) == 1 and not options.tables:
-            return {"swabs": (path, sheets[0])}, []
+        sheets = sheet_names(path)
         chosen = _match(sheets, "sheet", path, options)
         spare = [sheet for sheet in sheets if sheet not in chosen.values()]
         return {name: (path, sheet) for name, sheet in chosen.items()}, spare
@@ -82,25 +80,15 @@ def _locate(
         places[name] = (path / file, None)
         if _suffix(file) in WORKBOOKS:
             with _readable(path / file):
-                sheets = _sheets_to_choose_from(path / file, name, options)
-            sheet = next((sheet for sheet in sheets if squash(sheet) == name), sheets[0])
+                sheets = sheet_names(path / file)
+                named = [sheet for sheet in sheets if squash(sheet) == name]
+                likeliest = named or likeliest_sheets(path / file, sheets, name, options)
+            if not likeliest:
+                raise InputError(f"{file} is empty.\nGive it a header and rows, or remove it.")
+            sheet = likeliest[0]
             places[name] = (path / file, sheet)
             spare += [f"{file}: {other}" for other in sheets if other != sheet]
     return places, spare
-
-
-def _sheets_to_choose_from(path: Path, table: str, options: ReadOptions) -> list[str]:
-    """A workbook's sheets, less the empty ones that a spreadsheet program adds unasked."""
-    sheets = sheet_names(path)
-    if not sheets:
-        raise InputError(f"{path.name} has no worksheet.\nPut the {table} in one.")
-    named = {*SCHEMAS, *map(squash, options.tables.values())}
-    filled = [
-        sheet
-        for sheet in sheets
-        if len(sheets) == 1 or squash(sheet) in named or not is_empty(path, sheet)
-    ]
-    return filled or sheets[:1]
 
 
 def _match(names: list[str], kind: str, path: Path, options: ReadOptions) -> dict[str, str]:
@@ -128,8 +116,12 @@ def _match(names: list[str], kind: str, path: Path, options: ReadOptions) -> dic
                 f"data.tables.{table} names {quote(wanted)}, but {path} has no such {kind}.\n"
                 f"Its {kind}s are: {quote_all(names, most=20) or 'none'}."
             )
+    spare = [name for name in names if name not in found.values()]
+    if "swabs" not in found and kind == "sheet":
+        spare = likeliest_sheets(path, spare, "swabs", options)
+        if len(spare) == 1:
+            found["swabs"] = spare[0]
     if "swabs" not in found:
-        spare = [name for name in names if name not in found.values()]
         raise InputError(
             f"{path} has no {kind} named swabs. Its {kind}s are: "
             f"{quote_all(names, most=20) or 'none that hold tables'}.\n"

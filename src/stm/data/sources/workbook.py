@@ -9,7 +9,7 @@ import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from stm.data.cohort.options import ReadOptions
-from stm.data.cohort.schema import refuse_too_many_rows
+from stm.data.cohort.schema import SCHEMAS, refuse_too_many_rows
 from stm.data.cohort.table import Source, Table, quote
 from stm.data.sources.header_row import SEARCHED_ROWS, find_header
 from stm.errors import InputError
@@ -17,20 +17,25 @@ from stm.errors import InputError
 
 def sheet_names(path: Path) -> list[str]:
     with CalamineWorkbook.from_path(path) as book:
-        return [
-            sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet
-        ]
+        return [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
 
 
-def is_empty(path: Path, name: str) -> bool:
+def likeliest_sheets(path: Path, names: list[str], table: str, options: ReadOptions) -> list[str]:
+    """Those of the sheets that have a table's required headers, or else all that are not empty."""
+    if len(names) == 1:
+        return names
     with CalamineWorkbook.from_path(path) as book:
-        return book.get_sheet_by_name(name).start is None
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        tops = {sheet.name: sheet.to_python(nrows=SEARCHED_ROWS) for sheet in sheets}
+    fits = {name: find_header(rows, table, options)[1] for name, rows in tops.items()}
+    complete = [name for name in names if fits[name][0] == len(SCHEMAS[table].required)]
+    return complete or [name for name in names if fits[name][1]]
 
 
 def read_sheet(path: Path, name: str, table: str, options: ReadOptions) -> Table:
     where = f"{path.name}, sheet {quote(name)}"
     with CalamineWorkbook.from_path(path) as book:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
     refuse_too_many_rows(sheet.height - SEARCHED_ROWS, table, where, options)
     rows: list[list[Any]] = sheet.to_python()
     position, _ = find_header(rows[:SEARCHED_ROWS], table, options)

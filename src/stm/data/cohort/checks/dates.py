@@ -37,10 +37,13 @@ def mistyped_years(cohort: Cohort) -> Iterator[Finding]:
                 continue
             # A long stay may well begin months before the first swab.
             stray = _far_from_the_rest(table[column], _NEARLY_A_YEAR if name == "stays" else 150)
+            if column == "sampled_at":
+                if len(cohort.stays):
+                    stray |= _a_year_from_a_stay(table, cohort.stays)
+                sampling_is_right = ~stray
             if column == "reported_at":
-                stray |= (table[column] - table["sampled_at"]).dt.days.abs() > _NEARLY_A_YEAR
-            if column == "sampled_at" and len(cohort.stays):
-                stray |= _a_year_from_a_stay(table, cohort.stays)
+                delay = (table[column] - table["sampled_at"]).dt.days.abs()
+                stray |= (delay > _NEARLY_A_YEAR) & sampling_is_right
             yield from about_rows(
                 cohort,
                 name,

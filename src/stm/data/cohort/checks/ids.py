@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from stm.data.cohort.checks.finding import Finding, about_rows, count
@@ -10,7 +11,20 @@ from stm.data.cohort.schema import PLACE, SCHEMAS
 from stm.data.cohort.table import quote
 
 _IDS = ("patient_id", *PLACE, "specimen_id")
-_PLACEHOLDERS = r"(?i)unknown|unk|none|null|nan|#?n/a|missing|-+|\?+"
+_SUSPECTS = (
+    (
+        r"(?i)unknown|unk|none|null|nan|#?n/a|missing|-+|\?+",
+        "placeholder_id",
+        "A {} that looks like a word for a gap",
+        "All such rows share one id. If it means a gap, list it in data.missing.",
+    ),
+    (
+        r"\d[.,]\d+[Ee]\+\d+",
+        "rounded_id",
+        "A {} that a spreadsheet has rounded, so that several may have become one",
+        "Export the ids again, as text.",
+    ),
+)
 # (table, column, the table in which each of its ids should appear)
 _JOINS = (
     ("swabs", "patient_id", "patients"),
@@ -26,9 +40,11 @@ def near_matches(cohort: Cohort) -> Iterator[Finding]:
         if len(held) < 2:
             continue
         ids = pd.concat([pd.DataFrame({"id": held[name], "table": name}) for name in held])
-        trimmed = ids["id"].str.replace(r"^0+(.)|(\d)\.0+$", r"\1\2", regex=True)
-        ids = ids.assign(key=trimmed.str.lower()).reset_index(drop=True)
-        ids = ids[ids["key"].isin(ids["key"][ids["key"] != ids["id"]])]
+        codes, spelt = pd.factorize(ids["id"])
+        trimmed = spelt.str.replace(r"^0+(.)|(\d)\.0+$", r"\1\2", regex=True)
+        keys = pd.factorize(trimmed.str.lower().str.replace("\u00a0", " "))[0]
+        shared = np.bincount(keys)[keys] > 1
+        ids = ids.assign(key=keys[codes])[shared[codes]].reset_index(drop=True)
         # Two spellings within one table are two ids on purpose.
         spellings = ids.groupby("key")["id"].transform("nunique")
         most = ids.groupby(["key", "table"])["id"].transform("size").groupby(ids["key"])
@@ -48,20 +64,14 @@ def near_matches(cohort: Cohort) -> Iterator[Finding]:
             )
 
 
-def placeholders(cohort: Cohort) -> Iterator[Finding]:
+def suspect_ids(cohort: Cohort) -> Iterator[Finding]:
     for column in ("patient_id", *PLACE, "staff_id"):
         for name, ids in _distinct_ids(cohort, column).items():
-            suspects = ids[ids.str.fullmatch(_PLACEHOLDERS)]
-            if len(suspects):
-                yield from about_rows(
-                    cohort,
-                    name,
-                    getattr(cohort, name)[column].isin(suspects),
-                    column,
-                    "placeholder_id",
-                    f"A {column} that looks like a word for a gap",
-                    "All such rows share one id. If it means a gap, list it in data.missing.",
-                )
+            for pattern, kind, problem, fix in _SUSPECTS:
+                if len(suspects := ids[ids.str.fullmatch(pattern)]):
+                    marked = getattr(cohort, name)[column].isin(suspects)
+                    problem = problem.format(column)
+                    yield from about_rows(cohort, name, marked, column, kind, problem, fix)
 
 
 def unmatched(cohort: Cohort) -> Iterator[Finding]:

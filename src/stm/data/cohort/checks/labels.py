@@ -47,7 +47,7 @@ def giveaway_features(cohort: Cohort) -> Iterator[Finding]:
     # Whole subjects are sampled, so that a large cohort costs no more than a middling one.
     step = len(swabs) // _MOST_SWABS + 1
     kept = subjects[1] % step == 0
-    swabs = swabs[kept].assign(group=subjects[1][kept] // step).reset_index(drop=True)
+    swabs = swabs[kept].assign(_group=subjects[1][kept] // step).reset_index(drop=True)
     if swabs["result"].nunique() < 2:
         return
     found = set()
@@ -72,9 +72,9 @@ def _beside_results(
 ) -> Iterator[tuple[str, list[str], pd.DataFrame]]:
     """Each table's features, joined to the results that they would be used to predict."""
     features = {table: list(columns) for table, columns in cohort.features.items()}
-    results = pd.DataFrame({"_result": swabs["result"], "_group": swabs["group"]})
+    results = pd.DataFrame({"_result": swabs["result"], "_group": swabs["_group"]})
     own = [c for c in ("site", "condition", "cleaning") if c in cohort.sources["swabs"].headers]
-    yield "swabs", [*own, *features["swabs"]], swabs.join(results)
+    yield "swabs", [*own, *features["swabs"]], swabs.assign(_result=swabs["result"])
 
     results = results.assign(_day=swabs["sampled_at"].dt.floor("D"))
     of_patients = results.assign(patient_id=swabs["patient_id"])[swabs["subject"] == "patient"]

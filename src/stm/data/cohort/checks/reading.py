@@ -8,6 +8,7 @@ from stm.data.cohort.checks.finding import Finding, about_rows, count
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.numbers import as_numbers
 from stm.data.cohort.table import quote_all
+from stm.data.cohort.words import fold
 
 _SURFACES = r"(?i)\b(?:bed ?rail|rail|sink|drain trap|toilet|mattress|door|floor|curtain|tap)s?\b"
 
@@ -58,6 +59,26 @@ def surfaces_read_as_patients(cohort: Cohort) -> Iterator[Finding]:
         "Swabs read as a patient's although their site sounds like a surface",
         "Give them a bed_id or room_id, and map the site in data.subject_by_site.",
     )
+
+
+def several_spellings(cohort: Cohort) -> Iterator[Finding]:
+    """Wards and categories that were typed by hand, and so split in two."""
+    for name, features in cohort.features.items():
+        table = getattr(cohort, name)
+        for column in dict.fromkeys(["ward_id", "condition", *features]):
+            if column not in table or table[column].dtype != "str":
+                continue
+            spellings = pd.Series(table[column].value_counts().index)
+            rarer = spellings[spellings.map(lambda word: fold(word).rstrip(".")).duplicated()]
+            yield from about_rows(
+                cohort,
+                name,
+                table[column].isin(rarer),
+                column,
+                "several_spellings",
+                f"Values of {column} that differ from others only in case, spacing or a full stop",
+                "They are treated as different.",
+            )
 
 
 def words_among_numbers(cohort: Cohort) -> Iterator[Finding]:
