@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from stm.evaluation import curves
 from stm.evaluation.bootstrap import KNOTS, Forecast, measure
-from stm.evaluation.metrics import METRICS, auroc, balanced_accuracy, log_loss
+from stm.evaluation.metrics import METRICS, auroc, balanced_accuracy, log_loss, running_total
 
 
 def measured(label, risk, decision=None, weight=None, knots=None):
@@ -117,3 +117,9 @@ def test_curves_worked_by_hand():
     assert curves.reliability(label, risk) == pytest.approx(
         np.array([[0.15, 0.45, 0.75], [0.5, 0.25, 0.75]])
     )
+
+
+@given(st.integers(0, 70))
+def test_the_running_total_is_a_cumulative_sum(rows):
+    counts = np.random.default_rng(rows).integers(5, size=(rows, 40))
+    assert np.array_equal(running_total(counts), counts.cumsum(axis=0))

@@ -11,7 +11,14 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from stm.evaluation.calibration import calibration, condense, log_odds
-from stm.evaluation.metrics import METRICS, Ranking, decision_metrics, ratio, surprise
+from stm.evaluation.metrics import (
+    METRICS,
+    Ranking,
+    decision_metrics,
+    ratio,
+    running_total,
+    surprise,
+)
 
 KNOTS = 96
 _CELLS = 8_000_000  # resamples x rows held at once
@@ -84,7 +91,7 @@ def measure(
     for indices in sharing.values():
         rows = np.flatnonzero(strata[indices[0]] & answered & ~positive)
         negatives = _tally(forecast, rows, slot[rows], 2 * len(levels) + 1, weights, knots)
-        reached = np.cumsum(negatives.by_slot, axis=0)
+        reached = running_total(negatives.by_slot)
         for index in indices:
             rows = np.flatnonzero(strata[index] & answered & positive)
             slots, own = np.unique(slot[rows], return_inverse=True)
@@ -99,7 +106,7 @@ def measure(
             found = _metrics(ranking, positives, negatives)
             count = positives.count + negatives.count
             skipped = forecast.group[strata[index] & ~answered]
-            missing = _totals(skipped, [(np.zeros_like(skipped), 1)], 1, weights)[0]
+            missing = _totals(skipped, [(0, 1)], 1, weights)[0] if len(skipped) else 0
             found["coverage"] = ratio(count, count + missing)
             values[index] = [found[name] for name in METRICS]
     return values

@@ -4,8 +4,9 @@ import numpy as np
 
 from stm.evaluation.metrics import clipped
 
-_TOLERANCE = 1e-4  # Newton's error after a step of this size is about its square
-_MAX_STEPS = 60
+_TOLERANCE = 1e-3  # Newton's error after a step of this size is about its square
+_BOLD_STEPS = 20
+_MAX_STEPS = 200
 
 
 def log_odds(risk: np.ndarray) -> np.ndarray:
@@ -63,7 +64,7 @@ def _regress(
     products = (design[:, None] * design).reshape(terms * terms, -1).T
     observed = weight @ (design * label).T
     active = np.arange(weightings)
-    for _ in range(_MAX_STEPS):
+    for taken in range(_MAX_STEPS):
         risk = -coefficients[active] @ design
         risk -= offset
         with np.errstate(over="ignore"):
@@ -73,10 +74,14 @@ def _regress(
         expected = weight * risk
         gradient = observed[active] - expected @ design.T
         expected *= 1 - risk
-        curvature = (expected @ products).reshape(-1, terms, terms) + 1e-10 * np.eye(terms)
-        step = np.linalg.solve(curvature, gradient[..., None])[..., 0]
-        size = np.abs(step).sum(axis=1)
-        # The logistic loss flattens exponentially, so a long Newton step overshoots.
+        curvature = expected @ products
+        step = _solve(curvature, gradient)
+        # The logistic loss flattens exponentially, so a long Newton step overshoots. Its length
+        # is the typical change in log-odds among the knots that are not yet saturated.
+        size = np.sqrt(np.abs(np.einsum("wt,wt->w", step, gradient)) / (curvature[:, 0] + 1e-12))
+        if taken > _BOLD_STEPS:
+            # One risk of nearly 0 or 1 can send the fit round in circles: count every knot.
+            size = np.abs(step @ design).max(axis=1)
         damping = np.log1p(size) / np.maximum(size, 1e-300)
         coefficients[active] += step * np.where(size > 0.1, damping, 1)[:, None]
         moving = size > _TOLERANCE
@@ -86,3 +91,12 @@ def _regress(
             active, weight = active[moving], weight[moving]
     coefficients[active] = np.nan
     return coefficients
+
+
+def _solve(curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+    """Cramer's rule for one or two terms: LAPACK's cost per matrix would dominate."""
+    if gradient.shape[1] == 1:
+        return gradient / (curvature + 1e-12)
+    (a, b, _, d), (first, second) = curvature.T, gradient.T
+    step = np.stack([d * first - b * second, a * second - b * first], axis=1)
+    return step / np.maximum(a * d - b * b, 1e-24)[:, None]

@@ -4,6 +4,7 @@ Counts carry one column per weighting of the rows, so a point estimate and a tho
 share one formula. A metric that is undefined is NaN.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,6 +47,19 @@ def surprise(label: ArrayLike, risk: ArrayLike) -> np.ndarray:
     return -np.log(np.where(np.asarray(label) == 1, risk, 1 - risk))
 
 
+def running_total(counts: np.ndarray) -> np.ndarray:
+    """`cumsum(axis=0)`, by whole rows at a time, which is several times faster."""
+    if counts.shape[1] < 32:
+        return counts.cumsum(axis=0)
+    total, stride = counts.copy(), max(1, math.isqrt(len(counts)))
+    for offset in range(1, stride):
+        rows = total[offset::stride]
+        rows += total[offset - 1 :: stride][: len(rows)]
+    for start in range(stride, len(total), stride):
+        total[start : start + stride] += total[start - 1]
+    return total
+
+
 @dataclass(frozen=True)
 class Ranking:
     """Weights at each risk that a positive has, highest first, as (levels, weightings).
@@ -75,7 +89,7 @@ class Ranking:
 
     def from_the_top(self) -> dict[str, np.ndarray]:
         """Average precision, and positives per 100 swabs when only the top risks are screened."""
-        found = np.cumsum(self.positive, axis=0)
+        found = running_total(self.positive)
         screened = found + self.negative_reached
         precision = found / np.maximum(screened, np.finfo(screened.dtype).tiny)
         area = np.einsum("lw,lw->w", self.positive, precision, dtype=np.float64)

@@ -100,15 +100,19 @@ def score(predictions: pd.DataFrame, resamples: int = 1000, seed: int = 0) -> Sc
     if resamples < 0:
         raise InputError(f"resamples is {resamples}. Give 0 (no intervals) or more, such as 1000.")
     panel = line_up(predictions)
-    strata, groups = list(panel.strata.values()), panel.group.max() + 1
+    groups = panel.group.max() + 1
+    # Strata often coincide, as `all` and `clinical` do where only patients are swabbed.
+    distinct = {member.tobytes(): member for member in panel.strata.values()}
+    strata = list(distinct.values())
+    same_as = [list(distinct).index(member.tobytes()) for member in panel.strata.values()]
 
     def over_seeds(model: str, weights: np.ndarray, knots: int | None) -> np.ndarray:
-        forecasts = panel.forecasts[model]
-        return np.mean([measure(each, strata, weights, knots) for each in forecasts], axis=0)
+        seeds = [measure(each, strata, weights, knots) for each in panel.forecasts[model]]
+        return np.mean(seeds, axis=0)[same_as]
 
     as_observed = np.ones((groups, 1))
     values = {model: over_seeds(model, as_observed, None)[..., 0] for model in panel.forecasts}
-    shape = (len(strata), len(METRICS), resamples)
+    shape = (len(same_as), len(METRICS), resamples)
     draws = {model: np.full(shape, np.nan, dtype=np.float32) for model in values}
     done = 0
     # Resampling a single subject always gives the same sample back, and so no interval.
