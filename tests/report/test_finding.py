@@ -44,3 +44,14 @@ def test_too_few_positives_come_first(found, kept, words):
     result = found({"gat": 9}, keep=lambda rows: rows[rows.label.cumsum() * rows.label <= kept])
     assert result.headline.startswith(f"Too few positives to {words}: {kept} positives")
     assert "was better than the baseline" not in " ".join(result.details)
+
+
+def test_the_best_of_many_needs_more_than_a_lucky_interval(write_run, tmp_path):
+    def headline(rivals, resamples=1000):
+        skills = {"gat": 1.7} | {f"rival{number}": 1 for number in range(rivals)}
+        run = write_run(tmp_path, skills)
+        return finding(report([run], resamples=resamples, page=False).sections[0]).headline
+
+    assert headline(0) == "gat was better than the baseline, logistic."
+    assert "no better than the baseline" in headline(7)
+    assert "may be chance" in headline(7, resamples=200)

@@ -95,7 +95,8 @@ def _calibration(section: Section, shown: Sequence[str]) -> Figure:
     for index, (name, look) in enumerate(style.lines(shown).items()):
         axes = figure.add_subplot(rows, 3, index + 1, xlim=(0, top), ylim=(0, top))
         axes.plot([0, 1], [0, 1], **GUIDE)
-        axes.plot(*points[name], color=look["color"], marker="o", markersize=3.5, clip_on=False)
+        mean_risk, share = points[name]
+        axes.plot(mean_risk, share, "o-", color=look["color"], markersize=3.5, clip_on=False)
         axes.set(xlabel="Mean predicted risk", ylabel="" if index % 3 else "Share positive")
         axes.set_title(style.label(name), fontsize=8)
         axes.locator_params(nbins=4)
@@ -123,7 +124,10 @@ def _whiskers(axes: Axes, rows: Sequence[Any], field: str, places: np.ndarray, *
     ends = [(row.ci_low, row.ci_high, np.nan) for row in rows]
     axes.plot(np.ravel(ends), np.repeat(places, 3), color=look["color"], linewidth=1)
     values = [getattr(row, field) for row in rows]
-    axes.plot(values, places, linestyle="", markersize=3.8, **{"marker": "o"} | look)
+    axes.plot(values, places, linestyle="", markersize=3.8, **look)
+    # A bare dot would look like the surest estimate of all.
+    unsure = np.where([np.isnan(row.ci_low) for row in rows], values, np.nan)
+    axes.plot(unsure, places, look["marker"], markersize=3.8, color=look["color"], mfc="white")
 
 
 def _name_rows(axes: Axes, names: Sequence[str]) -> None:
@@ -137,7 +141,7 @@ def _forest(section: Section) -> Figure:
     figure = Figure(figsize=(WIDTH, 0.8 + 0.22 * len(names)))
     axes = figure.subplots(1, 2 if baseline else 1, sharey=True, squeeze=False)[0]
     rows = [section.metric(name) for name in names]
-    _whiskers(axes[0], rows, "value", np.arange(len(names)), color=style.BLUE)
+    _whiskers(axes[0], rows, "value", np.arange(len(names)), color=style.BLUE, marker="o")
     axes[0].axvline(0.5, **GUIDE)
     axes[0].set_xlabel("AUROC")
     _name_rows(axes[0], names)

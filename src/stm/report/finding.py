@@ -36,6 +36,12 @@ def finding(section: Section) -> Finding:
         return Finding(headline, details, cautions)
     if rarer < FEW:
         cautions.insert(0, f"{scarce} for a firm conclusion: {among}.")
+    panel = section.scores.panel
+    if (carriers := len(np.unique(panel.group[panel.label == 1]))) < TOO_FEW:
+        cautions.append(
+            f"The test positives come from only {count(carriers, 'subject')}, "
+            "so the intervals are probably too narrow."
+        )
     return Finding(_verdict(section, trusted=True), details, cautions)
 
 
@@ -48,13 +54,19 @@ def _verdict(section: Section, trusted: bool) -> str:
         if trusted and gap.ci_high < 0:
             return f"A simple baseline won: {leader} was worse than the baseline, {baseline}."
         return f"A simple baseline won: {leader} was no better than the baseline, {baseline}."
-    if gap.difference > 0 and (not trusted or np.isnan(gap.ci_low)):
+    untested = np.isnan(gap.ci_low) or (gap.ci_low > 0 and _too_few_resamples(section))
+    if gap.difference > 0 and (untested or not trusted):
         return f"{leader} scored above the baseline, {baseline}, but that may be chance."
     if gap.ci_low > 0 and _survives_selection(section):
         if section.metric(leader).ci_low <= 0.5:
             return f"{leader} scored above the baseline, {baseline}, but no better than chance."
         return f"{leader} was better than the baseline, {baseline}."
     return f"{leader} was no better than the baseline, {baseline}, beyond what chance explains."
+
+
+def _too_few_resamples(section: Section) -> bool:
+    """Whether even the smallest possible p-value would fail once it is adjusted."""
+    return 2 * len(section.candidates) / (section.resamples + 1) >= 0.05
 
 
 def _survives_selection(section: Section) -> bool:
@@ -82,12 +94,14 @@ def _scores(section: Section) -> Iterator[str]:
         f"a paired difference of {in_prose(gap.difference, gap)}."
     )
     if len(section.candidates) > 1:
-        lost = gap.ci_low > 0 and not _survives_selection(section)
         yield (
             f"{leader} is the best of {len(section.candidates)} models on these same targets, "
-            "which flatters it"
-            + (": its lead is not significant once that is allowed for." if lost else ".")
+            "which flatters it."
         )
+    if gap.ci_low > 0 and _too_few_resamples(section):
+        yield f"{count(section.resamples, 'resample')} cannot test its lead: use more."
+    elif gap.ci_low > 0 and not _survives_selection(section):
+        yield "Its lead over the baseline is not significant once that is allowed for."
     if all(section.metric(name).ci_low <= 0.5 for name in section.singles):
         yield "No model was clearly better than chance, which is an AUROC of 0.5."
 
@@ -120,7 +134,7 @@ def _classic(section: Section) -> Iterator[str]:
     rival = section.ranked(classic)[0]
     if (deep, rival) != (section.leader, section.baseline):
         gap = section.difference(deep, rival)
-        verb = "better" if gap.ci_low > 0 else "worse" if gap.ci_high < 0 else "no better"
+        verb = "better" if gap.ci_low > 0 else "worse" if gap.ci_high < 0 else "not clearly better"
         yield (
             f"The best neural or graph model, {deep}, was {verb} than the best classic model, "
             f"{rival}: a difference of {in_prose(gap.difference, gap)}."
@@ -128,11 +142,16 @@ def _classic(section: Section) -> Iterator[str]:
 
 
 def _controls(section: Section) -> Iterator[str]:
+    if section.models[top := section.ranked(section.singles)[0]].variant_of:
+        value = number(section.metric(top).value)
+        yield f"The highest AUROC, {value}, was that of an ablation or control, {top}."
     for base in dict.fromkeys(base for _, base in section.variants):
         verdicts: dict[str, list[str]] = {}
         for variant in (name for name, parent in section.variants if parent == base):
             gap = section.difference(variant, base)
-            verb = "better" if gap.ci_high < 0 else "worse" if gap.ci_low > 0 else "no better"
+            verb = (
+                "better" if gap.ci_high < 0 else "worse" if gap.ci_low > 0 else "not clearly better"
+            )
             verdicts.setdefault(verb, []).append(variant)
         clauses = [f"{verb} than {listing(names)}" for verb, names in verdicts.items()]
         yield f"Against its ablations and controls, {base} was {'; '.join(clauses)}."

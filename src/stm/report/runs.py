@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from stm.errors import InputError
-from stm.evaluation.panel import check
+from stm.evaluation.panel import REQUIRED, STRATUM, check
 from stm.output import read_csv, read_json
 
 FORMAT = 1
@@ -94,6 +94,5 @@ def _read(folder: Path) -> Run | Failure:
     rows = predictions["model"].value_counts()
     if set(rows.index) != set(record["models"]) or rows.nunique() > 1:
         return Failure(job, f"{path} does not hold every model of run.json on the same targets.")
-    # Nothing downstream needs to know who anyone is, or where.
-    private = ["subject_id", "ward_id", "room_id"]
-    return Run(folder, record, predictions.drop(columns=private, errors="ignore"))
+    strata = (predictions.filter(regex=f"^{STRATUM}") == 1).astype("int8")
+    return Run(folder, record, predictions.filter([*REQUIRED, "threshold"]).join(strata))

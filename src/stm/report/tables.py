@@ -48,10 +48,10 @@ def _cohort(section: Section) -> Table:
     previous = ""
     for entry in cohort["characteristics"]:
         if "counts" in entry:
-            shares = zip(entry["counts"], totals, strict=True)
+            shares = zip(entry["counts"], entry["among"], strict=True)
             values = [f"{n:,} ({n / total:.0%})" if total else "" for n, total in shares]
         else:
-            values = [_quartiles(*side) if side else "" for side in entry["quartiles"]]
+            values = _quartiles(entry["quartiles"])
         rows.append([entry["heading"] * (entry["heading"] != previous), entry["name"], *values])
         previous = entry["heading"]
     return Table(
@@ -60,16 +60,20 @@ def _cohort(section: Section) -> Table:
         ["Group", "Characteristic", "All", "Negative", "Positive"],
         [list(map(Cell, row)) for row in rows],
         labels=2,
-        note="Targets (share of the column), or median [quartiles]. "
+        note="Targets (share of the column, or of its patients), or median [quartiles]. "
         "Categories with fewer than five subjects count as other.",
     )
 
 
-def _quartiles(*quartiles: float) -> str:
-    largest = max(map(abs, quartiles))
-    whole = largest >= 100 or all(value % 1 == 0 for value in quartiles)
-    low, median, high = (number(q, 0 if whole else 1 if largest >= 10 else 2) for q in quartiles)
-    return f"{median} [{low}, {high}]"
+def _quartiles(sides: Sequence[Sequence[float] | None]) -> list[str]:
+    values = [value for side in sides for value in side or ()]
+    largest = max(map(abs, values), default=0)
+    whole = largest >= 100 or all(value % 1 == 0 for value in values)
+    digits = 0 if whole else 1 if largest >= 10 else 2
+    return [
+        "{1} [{0}, {2}]".format(*(number(value, digits) for value in side)) if side else ""
+        for side in sides
+    ]
 
 
 def _folds(section: Section) -> Table:

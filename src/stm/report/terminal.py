@@ -39,6 +39,7 @@ def _table(section: Section) -> Table:
     table = Table(
         title=Text(f"\nTest scores, {printable(section.protocol)} protocol"),
         title_justify="left",
+        caption_justify="left",
         box=box.SIMPLE_HEAD,
         pad_edge=False,
         show_edge=False,
@@ -51,8 +52,10 @@ def _table(section: Section) -> Table:
     for name in section.models:
         auroc = section.metric(name)
         coverage = section.metric(name, "coverage").value
+        if coverage < 1:
+            table.caption = "* Abstains: scored only on this share of the targets."
         table.add_row(
-            Text(printable(name) + (f" ({coverage:.1%} answered)" if coverage < 1 else "")),
+            Text(printable(name) + f" {int(100 * coverage)}%*" * (coverage < 1)),
             f"{number(auroc.value)} {bounds(auroc)}",
             *(number(section.metric(name, metric).value) for metric in _COLUMNS),
         )

@@ -52,10 +52,15 @@ def _characteristics(rows: pd.DataFrame, cohort: Cohort) -> Iterator[dict[str, A
     """Table 1: each entry holds a value for all targets, the negative ones and the positive."""
     sides = [rows["label"].notna(), rows["label"] == 0, rows["label"] == 1]
 
+    is_patient = rows["subject"] == "patient"
+
     def counted(heading: str, name: str, member: pd.Series) -> Iterator[dict[str, Any]]:
         if member.any():
             counts = [int((member & side).sum()) for side in sides]
-            yield {"heading": heading, "name": name, "counts": counts}
+            among = [
+                int((side & is_patient if heading == "Patient" else side).sum()) for side in sides
+            ]
+            yield {"heading": heading, "name": name, "counts": counts, "among": among}
 
     def described(heading: str, name: str, values: pd.Series) -> Iterator[dict[str, Any]]:
         if values.dtype.kind == "f":
@@ -72,13 +77,11 @@ def _characteristics(rows: pd.DataFrame, cohort: Cohort) -> Iterator[dict[str, A
     for subject in ("patient", "bed", "room"):
         yield from counted("Subject", subject, rows["subject"] == subject)
     for name in ("never_positive", "known_carrier"):
-        if f"stratum_{name}" in rows:
-            yield from counted("History", name.replace("_", " "), rows[f"stratum_{name}"] == 1)
-    for name in ("condition", "cleaning"):
-        if name in rows and rows[name].notna().any():
-            yield from described("Sampling", name, rows[name].astype("str"))
+        yield from counted("History", name.replace("_", " "), rows[f"stratum_{name}"] == 1)
+    yield from described("Sampling", "condition", rows["condition"].astype("str"))
+    for moment in ("before", "after"):
+        yield from counted("Sampling", f"{moment} cleaning", rows["cleaning"] == moment)
 
-    is_patient = rows["subject"] == "patient"
     patients = cohort.patients.drop_duplicates("patient_id").set_index("patient_id")
     for name in cohort.features["patients"][:_FEATURES]:
         if not _identifies(patients[name]):
