@@ -49,8 +49,8 @@ class Search:
             receiver, leg = max(legs.items(), key=lambda item: item[1].strength)
             chain, route = [source, receiver], [leg]
             if receiver != self._patient:
-                afterwards = np.arange(self._carrying.shape[1]) > leg.taken
-                route.append(self._exposures[self._patient].best_leg(receiver, 1.0 * afterwards))
+                afterwards = (np.arange(self._carrying.shape[1]) > leg.taken).astype(float)
+                route.append(self._exposures[self._patient].best_leg(receiver, afterwards))
                 chain.append(self._patient)
             paths.append((chain, route, float(total[carrier] / total.sum())))
         return paths

@@ -1,7 +1,6 @@
 """Running a simulated hospital from its first day to its last."""
 
 from functools import cached_property
-from numbers import Integral
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -28,9 +27,10 @@ class Simulation:
     """One run of a hospital: its raw `tables`, those as a validated `cohort`, and the `truth`."""
 
     def __init__(self, hospital: Hospital, seed: int = 0) -> None:
-        if not isinstance(seed, Integral) or seed < 0:
+        if not isinstance(seed, int | np.integer) or seed < 0:
             raise InputError(f"The seed is {seed!r}. It must be a whole number of at least 0.")
-        self.hospital, self.seed = hospital, int(seed)
+        self.hospital = hospital
+        self.seed: int = int(seed)
         epidemic, swabbing, recording = np.random.default_rng(self.seed).spawn(3)
         # Single draws come from the standard library, which makes them several times faster.
         census = Census(hospital, Random(self.seed))
@@ -46,7 +46,7 @@ class Simulation:
             spread.transmit()
         names = Names(layout, len(census.patients))
         self.tables: dict[str, pd.DataFrame] = Records(screening, names, recording).tables()
-        self.truth = Truth(spread, names)
+        self.truth: Truth = Truth(spread, names)
 
     @cached_property
     def cohort(self) -> "Cohort":

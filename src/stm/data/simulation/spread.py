@@ -24,6 +24,7 @@ class Spread:
         surfaces = layout.beds + layout.rooms
         staff = hospital.contacts_per_day
         self.source = np.full(surfaces + layout.staff, NOBODY)
+        self._dose = np.ones(len(self.source))
         self.has_sink = np.zeros(surfaces, bool)
         sinks = math.ceil(hospital.sink_share * layout.rooms)
         self.has_sink[layout.beds + rng.permutation(layout.rooms)[:sinks]] = True
@@ -78,13 +79,16 @@ class Spread:
         touched[:, 2:] = surfaces + self.layout.rota[census.day + census.hospital.warm_up_days]
 
         source[rng.random(len(source)) < self._die_off] = NOBODY
-        sheds = rng.random(touched.shape) < census.shedding[:, None] * self._pick_up
+        # Isolation makes contamination rarer; a super-spreader makes it heavier.
+        sheds = rng.random(touched.shape) < np.minimum(census.shedding, 1)[:, None] * self._pick_up
         beds, links = sheds.nonzero()
-        source[touched[beds, links]] = census.occupant[beds]
+        vehicles = touched[beds, links]
+        source[vehicles] = census.occupant[beds]
+        self._dose[vehicles] = np.maximum(census.shedding[beds], 1)
 
         rooms = self.layout.room_of_bed
         direct = np.bincount(rooms, census.shedding)[rooms] * self._roommate_rate
-        indirect = (source[touched] != NOBODY) * self._rates
+        indirect = (source[touched] != NOBODY) * self._dose[touched] * self._rates
         hazard = (direct + self._constant_rate + indirect.sum(1)) * census.susceptibility
         colonised = (rng.standard_exponential(len(rooms)) < hazard * census.change).nonzero()[0]
         # Every source is named before anyone becomes a carrier, so none is a case of the same day.
