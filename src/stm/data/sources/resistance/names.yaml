@@ -98,6 +98,7 @@ specimen_groups:
   respiratory: [sputum, bronch, mini bal, trach, throat, pleural, lung, respiratory, nasal, nose,
                 nares, nasopharyn]
   gastric: [gastric, bile, biliary, peritoneal, dialysis, duodenal]
-  tissue: [fluid received, tissue, biopsy, abscess, fluid, csf, bone, aspirate, foreign body]
-  blood: [blood, catheter tip]
+  tissue: [fluid received, tissue, biopsy, abscess, fluid, csf, bone, aspirate, foreign body,
+           postmortem, post mortem]
+  blood: [blood, catheter]
   skin: [skin, swab, wound, foot, ear, eye, cornea, nail, axilla, groin, genital]

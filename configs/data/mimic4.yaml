@@ -1,0 +1,10 @@
+# @package _global_
+data:
+  source: mimic4
+  path: null
+
+# The ward-stay study's target: Enterobacteriaceae outside their normal habitat, the gut.
+target:
+  unit: stay
+  organisms: [enterobacteriaceae]
+  sites: [blood, gastric, respiratory, skin, tissue, urine]

@@ -1,0 +1,40 @@
+WITH tests AS (
+    SELECT
+        *,
+        upper(coalesce(test_name, '')) AS test,
+        upper(coalesce(comments, '')) AS remark,
+        -- A search for one organism says nothing about others, so it is filed under its own name.
+        regexp_matches(test, 'SCREEN|R/O') AND NOT regexp_matches(test, 'VIR|YEAST|FECAL') AS screen,
+        regexp_matches(test, 'CULTURE|^TISSUE$') AND NOT regexp_matches(
+            test,
+            'ACID FAST|AFB|ANAEROBIC|BRUCELLA|CAMPYLOBACTER|CHLAMYDIA|FUNG|GENITAL CULTURE FOR|'
+            || 'LEGIONELLA|MYCO|NOCARDIA|R/O|VIR|VARICELLA|YEAST|ACANTHAMOEBA'
+        ) AS general_culture
+    FROM microbiologyevents
+)
+SELECT
+    subject_id::VARCHAR AS patient_id,
+    coalesce(charttime, chartdate) AS sampled_at,
+    CASE WHEN coalesce(storetime, storedate) IS NOT NULL
+        THEN greatest(coalesce(storetime, storedate), sampled_at) END AS reported_at,
+    CASE WHEN screen THEN test_name ELSE spec_type_desc END AS site,
+    micro_specimen_id AS specimen_id,
+    CASE WHEN coalesce(org_itemid, 0) <> 90856 THEN org_name END AS organism,
+    (organism IS NOT NULL)::TINYINT AS result,
+    CASE WHEN organism IS NOT NULL THEN isolate_num END AS isolate,
+    ab_name AS antibiotic,
+    interpretation,
+    CASE
+        WHEN sampled_at IS NULL THEN 'have no date'
+        WHEN org_itemid = 90760 THEN 'were cancelled'
+        WHEN organism IS NOT NULL AND organism <> 'POSITIVE' THEN NULL
+        WHEN organism = 'POSITIVE' OR NOT (screen OR general_culture)
+            THEN 'are tests other than a bacterial culture'
+        WHEN regexp_matches(remark, 'CANCELLED|NOT PERFORMED|NOT PROCESSED') THEN 'were cancelled'
+        WHEN reported_at IS NULL THEN 'were never completed'
+        WHEN org_itemid = 90856 THEN NULL
+        WHEN screen AND NOT regexp_matches(remark, '^NO .*ISOLATED|^NEGATIVE')
+            OR regexp_matches(remark, '(^|\.\s+)(PRESUMPTIVE(LY)? )?POSITIVE')
+            THEN 'may be positive in their comment alone'
+    END AS left_out
+FROM tests

@@ -1,0 +1,66 @@
+"""The ward-stay study's strata. A kind of positive is judged against all the negatives."""
+
+import numpy as np
+import pandas as pd
+
+from stm.data.cohort.time_rule import Floats, Ints
+from stm.data.sources.resistance.names import each_name, specimen_group, taxon
+from stm.data.sources.resistance.narrowing import narrow, target_isolates
+from stm.data.tasks.record import Record
+from stm.settings import Target
+
+_LENGTHS = {"0-4": 5, "5-10": 11, "11-50": 51, "51-100": 101, "over 100": np.inf}
+_MOST_KINDS = 10
+_MDR_SPECIES = 3
+
+
+def stay_strata(
+    record: Record, target: Target, label: Floats, hospital_days: Floats, grown: pd.Series
+) -> dict[str, np.ndarray]:
+    """Flags for each stay. `grown` gives the stay of each row of `record.swabs` that made it positive."""
+    band = np.searchsorted(list(_LENGTHS.values()), hospital_days, side="right")
+    strata = {
+        f"stratum_length_of_stay: {name} days": band == number
+        for number, name in enumerate(_LENGTHS)
+        if (band == number).any()
+    }
+    found = _findings(record, target, grown)
+    for column, kind, most in (
+        ("species", "species", _MOST_KINDS),
+        ("specimen", "specimen", _MOST_KINDS),
+        ("profile", "profile", _MOST_KINDS),
+        ("mdr_species", "profile", _MDR_SPECIES),
+    ):
+        stays = found.dropna(subset=column).groupby(column)["ward_stay"].unique()
+        for name in sorted(stays.index, key=lambda name: -len(stays[name]))[:most]:
+            strata[f"stratum_{kind}: {name}"] = _with_negatives(label, stays[name])
+    return strata
+
+
+def _with_negatives(label: Floats, positives: Ints) -> np.ndarray:
+    flags = label == 0
+    flags[positives] = True
+    return flags
+
+
+def _findings(record: Record, target: Target, grown: pd.Series) -> pd.DataFrame:
+    cohort = record.cohort
+    rule = target.rule if target.profile or len(cohort.susceptibilities) else None
+    isolates = target_isolates(
+        cohort, target.organisms, target.profile, rule, target.count_intermediate
+    )
+    swab = narrow(cohort, sites=target.sites).index[grown.index]
+    found = isolates[isolates["target"] == 1].merge(
+        pd.DataFrame({"swab": swab, "ward_stay": grown.to_numpy()})
+    )
+    site = cohort.swabs["site"].iloc[found["swab"]]
+    species = pd.Series(
+        each_name(found["organism"], lambda name: taxon(name).capitalize()), dtype="str"
+    )
+    profile = found["profile"].replace({"XDR": "MDR", "PDR": "MDR"})
+    return found.assign(
+        species=species,
+        specimen=each_name(site, lambda name: specimen_group(name) or name),
+        profile=profile,
+        mdr_species=("MDR " + species).where(profile == "MDR"),
+    )

@@ -1,0 +1,231 @@
+"""Training the ward-stay GCN on propagation that is worked out once for each set of rows."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from stm.data.cohort.time_rule import Floats, Ints
+from stm.data.tasks.folds import Fold
+from stm.data.tasks.task import Task
+from stm.data.views.encoder import Encoder
+from stm.data.views.stay_features import FROM_NEIGHBOURS_LABELS, all_stay_features
+from stm.data.views.stay_graph import MAX_LINKS, StayGraph, stay_graph
+from stm.errors import InputError
+from stm.learners.learner import Learner, Trial, Validation
+from stm.models.gcn import GCN, Propagation, propagate
+from stm.output import read_json, write_json
+
+CHECK_EVERY = 10
+"""Epochs between looks at the validation rows, which is when the host waits for the device."""
+
+
+@dataclass(frozen=True)
+class Options:
+    links: str = "in_ward"
+    max_links: int = MAX_LINKS
+    own_features: bool = False
+    hidden: int = 32
+    epochs: int = 400
+    patience: int = 40
+    learning_rate: float = 0.01
+    weight_decay: float = 0.005
+    threshold: float | None = 0.9
+
+    @classmethod
+    def of(cls, params: Mapping[str, Any]) -> "Options":
+        try:
+            options = cls(**params)
+            sound = min(options.hidden, options.epochs, options.patience, options.learning_rate) > 0
+            sound &= options.weight_decay >= 0 and (
+                options.threshold is None or 0 < options.threshold < 1
+            )
+        except TypeError as error:
+            raise InputError(f"These are not settings of a GCN: {error}.") from error
+        if not sound:
+            raise InputError(
+                "A GCN's hidden, epochs, patience and learning_rate must be above 0, its "
+                "weight_decay 0 or more, and its threshold between 0 and 1, or null."
+            )
+        return options
+
+
+@dataclass(frozen=True)
+class Encoders:
+    """For the features that are passed along edges, and for those that join at the output."""
+
+    passed: Encoder
+    direct: Encoder
+
+
+@dataclass(frozen=True)
+class Batch:
+    graph: Propagation
+    direct: Tensor
+    label: Tensor
+
+
+@dataclass(frozen=True)
+class Data:
+    task: Task
+    fold: Fold
+    encoders: Encoders
+
+
+@dataclass(frozen=True)
+class State:
+    """`log_weight` is the log of the positives' weight in the loss."""
+
+    model: GCN
+    encoders: Encoders
+    options: Options
+    log_weight: float
+
+
+class GCNLearner(Learner[Data, State]):
+    uses_graph = True
+
+    def view(self, task: Task, params: Mapping[str, Any]) -> object:
+        return _graph(task, Options.of(params)), task.view(all_stay_features)
+
+    def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Data:
+        seen = task.view(all_stay_features).iloc[task.rows["node"].to_numpy()[fold.train]]
+        from_labels = seen.columns.isin(FROM_NEIGHBOURS_LABELS)
+        direct = seen.loc[:, from_labels | Options.of(params).own_features]
+        return Data(
+            task, fold, Encoders(Encoder.fit(seen.loc[:, ~from_labels]), Encoder.fit(direct))
+        )
+
+    def validate(self, data: Data, trials: Sequence[Trial]) -> list[Validation]:
+        """Trains the inner splits side by side, and keeps the epoch with the best pooled loss."""
+        batches: dict[str, list[Batch]] = {}
+        rows = [part for split in data.fold.inner for part in (split.train, split.validate)]
+        validations = []
+        for trial in trials:
+            options = Options.of(trial.params)
+            if options.links not in batches:
+                batches[options.links] = self._batches(data.task, data.encoders, options, rows)
+            train, held = batches[options.links][::2], batches[options.links][1::2]
+            fits = [_Fit(batch, options, trial.seed) for batch in train]
+            epochs, logits, trained = _stop_early(fits, held, options)
+            tuned = Trial({**trial.params, "epochs": epochs}, trial.seed)
+            validations.append(Validation(logits, tuned, trained * len(fits)))
+        return validations
+
+    def fit(self, data: Data, trial: Trial) -> tuple[State, int]:
+        options = Options.of(trial.params)
+        (batch,) = self._batches(data.task, data.encoders, options, [data.fold.train])
+        fit = _Fit(batch, options, trial.seed)
+        fit.train(options.epochs)
+        return State(fit.model.cpu(), data.encoders, options, fit.log_weight), options.epochs
+
+    def predict(self, state: State, task: Task, rows: Ints) -> Floats:
+        (batch,) = self._batches(task, state.encoders, state.options, [rows])
+        with torch.no_grad():
+            raw = state.model.to(self.device).forward_propagated(batch.graph, batch.direct)
+        return raw.double().cpu().numpy() - state.log_weight
+
+    def cutoff(self, state: State) -> float | None:
+        threshold = state.options.threshold
+        return (
+            None if threshold is None else math.log(threshold / (1 - threshold)) - state.log_weight
+        )
+
+    def save(self, state: State, folder: Path) -> None:
+        save_file(
+            {name: value.cpu() for name, value in state.model.state_dict().items()},
+            folder / "gcn.safetensors",
+        )
+        saved = {"encoders": asdict(state.encoders), "options": asdict(state.options)}
+        write_json({**saved, "log_weight": state.log_weight}, folder / "gcn.json")
+
+    def load(self, folder: Path) -> State:
+        try:
+            saved, weights = read_json(folder / "gcn.json"), load_file(folder / "gcn.safetensors")
+            encoders = Encoders(
+                *(Encoder.from_json(saved["encoders"][part]) for part in ("passed", "direct"))
+            )
+            # Sizes come from the tensors, so that a stranger's file cannot ask for more memory.
+            hidden = min(weights["weight2"].shape)
+            model = GCN(len(encoders.passed.names), hidden, len(encoders.direct.names))
+            model.load_state_dict(weights)
+            return State(model, encoders, Options.of(saved["options"]), float(saved["log_weight"]))
+        except (OSError, KeyError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
+            raise InputError(f"{folder} does not hold a whole saved GCN: {error}") from error
+
+    def _batches(
+        self, task: Task, encoders: Encoders, options: Options, row_sets: Sequence[Ints]
+    ) -> list[Batch]:
+        """Each holds only what its rows hear from, so no later stay changes even the rounding."""
+        features, graph = task.view(all_stay_features), _graph(task, options)
+        x, direct = (
+            torch.from_numpy(e.transform(features)) for e in (encoders.passed, encoders.direct)
+        )
+        batches = []
+        for rows in row_sets:
+            nodes = torch.tensor(task.rows["node"].to_numpy()[rows])
+            spread = propagate(x, torch.from_numpy(graph.edge_index), graph.directed, nodes)
+            label = torch.tensor(
+                task.rows["label"].to_numpy()[rows], dtype=x.dtype, device=self.device
+            )
+            batches.append(Batch(spread.to(self.device), direct[nodes].to(self.device), label))
+        return batches
+
+
+def _graph(task: Task, options: Options) -> StayGraph:
+    return task.view(stay_graph, options.links, options.max_links)
+
+
+class _Fit:
+    def __init__(self, batch: Batch, options: Options, seed: int) -> None:
+        self.batch = batch
+        positives = float(batch.label.sum())
+        self.log_weight = math.log(max(len(batch.label) - positives, 1) / max(positives, 1))
+        self.model = GCN(
+            batch.graph.inputs.shape[1],
+            options.hidden,
+            batch.direct.shape[1],
+            generator=torch.Generator().manual_seed(seed),
+        ).to(batch.label.device)
+        self._optimiser = torch.optim.Adam(
+            self.model.parameters(), options.learning_rate, weight_decay=options.weight_decay
+        )
+        self._weight = batch.label.new_tensor(math.exp(self.log_weight))
+
+    def raw(self, batch: Batch) -> Tensor:
+        return self.model.forward_propagated(batch.graph, batch.direct)
+
+    def loss(self, raw: Tensor, label: Tensor) -> Tensor:
+        return binary_cross_entropy_with_logits(raw, label, pos_weight=self._weight)
+
+    def train(self, epochs: int) -> None:
+        for _ in range(epochs):
+            self._optimiser.zero_grad()
+            self.loss(self.raw(self.batch), self.batch.label).backward()
+            self._optimiser.step()
+
+
+def _stop_early(fits: list[_Fit], held: list[Batch], options: Options) -> tuple[int, Floats, int]:
+    """The best epoch, its pooled log-odds, and the number of epochs trained."""
+    best_loss, best_epoch, best_logits, epoch = math.inf, options.epochs, np.zeros(0), 0
+    while fits and epoch < min(options.epochs, best_epoch + options.patience):
+        more = min(CHECK_EVERY, options.epochs - epoch)
+        loss, logits = 0.0, []
+        for fit, batch in zip(fits, held, strict=True):
+            fit.train(more)
+            with torch.no_grad():
+                raw = fit.raw(batch)
+            loss += float(fit.loss(raw, batch.label)) * len(raw)
+            logits.append(raw.double().cpu().numpy() - fit.log_weight)
+        epoch += more
+        if loss < best_loss or not len(best_logits):
+            best_loss, best_epoch, best_logits = loss, epoch, np.concatenate(logits)
+    return best_epoch, best_logits, epoch

@@ -1,0 +1,41 @@
+import pandas as pd
+import pytest
+
+from stm.data.simulation.mimic import write_mimic3
+from stm.data.sources.mimic import read_mimic
+from stm.errors import InputError
+
+
+@pytest.mark.parametrize("transfers", [10, 11, 503])
+def test_the_tables_have_the_size_asked_for_and_read_back(tmp_path, transfers):
+    write_mimic3(tmp_path, transfers, seed=transfers, chart_events=777)
+    moves = pd.read_csv(tmp_path / "TRANSFERS.csv.gz")
+    assert len(moves) == transfers
+    assert len(pd.read_csv(tmp_path / "CHARTEVENTS.csv.gz")) == 777
+
+    cohort = read_mimic(tmp_path, 3, cache=False)
+    stays = cohort.stays
+    assert len(stays) == (moves["EVENTTYPE"] != "discharge").sum()
+    assert not (stays["start"] < stays.groupby("patient_id")["end"].shift()).any()
+    assert "simulated" in cohort.origin.notes[0]
+
+
+def test_a_seed_fixes_the_files(tmp_path):
+    a, b, c = (
+        [path.read_bytes() for path in write_mimic3(tmp_path / name, 200, seed)]
+        for name, seed in (("a", 1), ("b", 1), ("c", 2))
+    )
+    assert a == b != c
+
+
+def test_it_never_overwrites_data(tmp_path):
+    (tmp_path / "TRANSFERS.csv.gz").write_text("real")
+    with pytest.raises(InputError, match="output_dir"):
+        write_mimic3(tmp_path, 100)
+    assert (tmp_path / "TRANSFERS.csv.gz").read_text() == "real"
+
+
+@pytest.mark.parametrize("transfers", [9, 261_898])
+def test_sizes_out_of_range_are_refused(tmp_path, transfers):
+    with pytest.raises(InputError, match="261,897"):
+        write_mimic3(tmp_path, transfers)
