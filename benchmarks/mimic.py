@@ -15,7 +15,7 @@ from stm.data.simulation.mimic_hospital import FULL_SIZE
 from stm.data.sources.mimic import read_mimic
 from stm.data.sources.mimic.layout import RELEASES
 from stm.data.sources.mimic.reader import contacts_query
-from stm.data.sources.mimic.scanning import extract
+from stm.data.sources.mimic.scanning import extract, header
 from stm.data.tasks.build import build_task
 from stm.data.tasks.task import Task
 from stm.data.views.encoder import Encoder
@@ -75,9 +75,11 @@ def chart_events(path: Path, rows: int) -> Result:
     import duckdb
 
     def scan() -> None:
-        duckdb.connect().execute("SET enable_progress_bar = false").read_csv(str(path)).count(
-            "*"
-        ).fetchall()
+        columns = dict.fromkeys(header(path), "VARCHAR")
+        with duckdb.connect() as database:
+            database.execute("SET enable_progress_bar = false")
+            file = database.read_csv(str(path), columns=columns, header=True, auto_detect=False)
+            assert file.count("*").fetchone() == (rows,)
 
     def stream() -> None:
         with tempfile.TemporaryDirectory() as cache:
@@ -86,7 +88,7 @@ def chart_events(path: Path, rows: int) -> Result:
     return Result(
         f"Staff contacts from {rows:,} gzipped chart events",
         timed(stream, 2),
-        "DuckDB counting the file's rows",
+        "DuckDB counting the file's rows, given its format",
         timed(scan, 2),
         note="with the file's checksum and the cache entry",
     )
@@ -137,5 +139,5 @@ def epoch(folder: Path, seed: int) -> Result:
         seconds(ours, model),
         "PyG's GCNConv, cached, on CSR",
         seconds(theirs, torch.nn.ModuleList([first, second, output])),
-        note=f"{x.shape[1]} features, {edge_index.shape[1]:,} directed edges; outputs equal to 1e-4",
+        note=f"{x.shape[1]} features, {edge_index.shape[1]:,} edges; outputs equal to 1e-4",
     )

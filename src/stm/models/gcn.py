@@ -31,7 +31,7 @@ class Propagation:
 def propagate(
     x: Tensor, edge_index: Tensor, directed: bool = False, nodes: Tensor | None = None
 ) -> Propagation:
-    """Prepare a graph for `GCN.forward_propagated`, whose outputs will be for `nodes` (default all).
+    """Prepare a graph for `GCN.forward_propagated`, to give outputs for `nodes` (default all).
 
     With a loop added to each node, Â is D^-1/2 A D^-1/2 as in PyG's `GCNConv`. If `directed` it is
     D^-1 A, the mean over senders, so that no node is changed by those that it sends to.

@@ -49,7 +49,7 @@ class WardStays:
         )
 
     def row_on(self, stay: Ints, day: Ints) -> Ints:
-        """The row of `record.stays`, and so the room and bed, that a stay had reached by a day."""
+        """The row of `record.stays`, and so the room and bed, that a stay reached by a day."""
         rows = self._record.stays.sort_values("rank")
         moves = Ledger(self._of_row[rows.index], -(-rows["start"].to_numpy() // DAY))
         reached = pick(rows.index.to_numpy(), moves.latest(stay, day), -1)

@@ -17,7 +17,7 @@ _MDR_SPECIES = 3
 def stay_strata(
     record: Record, target: Target, label: Floats, hospital_days: Floats, grown: pd.Series
 ) -> dict[str, np.ndarray]:
-    """Flags for each stay. `grown` gives the stay of each row of `record.swabs` that made it positive."""
+    """Flags for each stay. `grown` maps the rows of `record.swabs` behind a positive to it."""
     band = np.searchsorted(list(_LENGTHS.values()), hospital_days, side="right")
     strata = {
         f"stratum_length_of_stay: {name} days": band == number

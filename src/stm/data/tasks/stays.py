@@ -30,9 +30,9 @@ class StayTask(Task):
     """A task whose rows point, through `node`, into a table of all stays, targets or not.
 
     Attributes:
-        nodes: `WardStays.table`, with the `day` of each stay's features, its `stay` row and place on
-            that day, and whether it is `positive`. Stays that are asked about on another day come
-            again at the end, with their first row as `original`.
+        nodes: `WardStays.table`, with the `day` of each stay's features, its `stay` row and place
+            on that day, and whether it is `positive`. Stays that are asked about on another day
+            come again at the end, with their first row as `original`.
         visits: see `WardStays.visits`.
     """
 
@@ -146,7 +146,7 @@ def _on_day(record: Record, stays: WardStays, nodes: pd.DataFrame, day: Ints) ->
 
 
 def _cut(nodes: pd.DataFrame, day: int) -> pd.DataFrame:
-    """The stays as they stood at 00:00 on `day`. Later ones have no length, and so meet nobody."""
+    """The stays as they stood at 00:00 on `day`. Later ones have no length, so meet nobody."""
     latest = np.maximum(nodes["start"], day * DAY)
     return nodes.assign(**{name: np.minimum(nodes[name], latest) for name in ("end", "discharged")})
 
@@ -226,15 +226,16 @@ def _notes(
     else:
         notes.append(
             f"Each stay is predicted {settings.target.days_into_stay} days in, and labelled by the "
-            f"cultures taken from then on. {int((~nodes['target']).sum()):,} stays had ended or were "
-            f"known positive by then, and are no targets. {early:,} were positive on admission."
+            f"cultures taken from then on. {int((~nodes['target']).sum()):,} stays had ended or "
+            f"were known positive by then, and are not targets. {early:,} stays had a positive "
+            "culture just before admission."
         )
     if len(lost):
         days = len(lost.drop_duplicates(["entity", "day"]))
         notes.append(f"{days:,} patient-days with a positive culture lie outside every stay.")
     if settings.target.balanced:
         notes.append(
-            "The larger class was under-sampled to match the smaller, so risks and precision do not "
-            "hold at the true prevalence."
+            "The larger class was under-sampled to match the smaller, so risks and precision do "
+            "not hold at the true prevalence."
         )
     return tuple(notes)

@@ -75,7 +75,7 @@ def find_tables(folder: Path, version: int) -> dict[str, Path]:
     release = RELEASES[version]
     if not folder.is_dir():
         raise InputError(
-            f"'{folder}' is not a folder.\nSet data.path to the folder of your {release.name} download."
+            f"'{folder}' is not a folder.\nSet data.path to your {release.name} download."
         )
     # Sorted so that the gzipped file wins: an unpacked copy beside it may be a partial one.
     files = {

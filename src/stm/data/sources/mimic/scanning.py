@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+from filelock import FileLock
 
 from stm.errors import InputError
 from stm.output import discard, read_json, whole, write_json
@@ -75,11 +76,13 @@ def extract(
     states = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, files)]
     source = _digest(list(map(str, files)))
     entry = folder / f"{source}-{_digest([query, states])}"
-    if not entry.is_dir():
-        for outdated in folder.glob(f"{source}-*"):
-            discard(outdated)
-        _fill(entry, query, tables)
-    return pd.read_parquet(entry / "rows.parquet"), read_json(entry / "checksums.json")
+    # The jobs of a sweep start together: one reads the files, and the others wait for it.
+    with FileLock(folder / f"{source}.lock"):
+        if not entry.is_dir():
+            for outdated in folder.glob(f"*{source}-*"):
+                discard(outdated)
+            _fill(entry, query, tables)
+        return pd.read_parquet(entry / "rows.parquet"), read_json(entry / "checksums.json")
 
 
 def _fill(entry: Path, query: str, tables: Mapping[str, Path]) -> None:

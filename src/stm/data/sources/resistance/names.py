@@ -47,7 +47,7 @@ def genera() -> frozenset[str]:
 
 
 def taxon(name: str) -> str:
-    """ "genus species" or "genus" where the genus is known, and otherwise the name in plain form."""
+    """Genus and species, or the genus alone; the name in plain form if the genus is unknown."""
     text = affirmed(name)
     for species in vocabulary()["species"]:
         text = re.sub(rf"\b{species[0]} {species.split()[1]}\b", species, text)
