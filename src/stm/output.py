@@ -71,7 +71,6 @@ def read_csv(path: Path | str, text: Iterable[str] = ()) -> pd.DataFrame:
         dtype=dict.fromkeys(names, "str"),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     for name in table.select_dtypes(include="string"):
         table[name] = table[name].str.removeprefix("'")

@@ -78,6 +78,10 @@ class Learner(ABC, Generic[Data, State]):
     def load(self, folder: Path) -> State:
         """Read what `save` wrote, running nothing that the files name."""
 
+    def unfitted(self, params: Mapping[str, Any]) -> State | None:
+        """The state of a model that can predict before it has seen any of the cohort."""
+        return None
+
     def cutoff(self, state: State) -> float | None:
         """The log-odds from which the model calls a positive, if the model itself fixes them."""
         return None

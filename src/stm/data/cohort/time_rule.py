@@ -81,7 +81,7 @@ def last_day(cohort: "Cohort") -> int:
 
 def stamp(key: Ints, day: Ints) -> Ints:
     """One number that sorts by key, then by day."""
-    return key * (4 * NEVER) + day + 2 * NEVER
+    return key * (8 * NEVER) + day + 4 * NEVER
 
 
 def ranges(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
@@ -119,12 +119,12 @@ class Ledger:
         start = np.searchsorted(self._stamps, stamp(key, day - days), side="right")
         return start, np.searchsorted(self._stamps, stamp(key, day), side="right")
 
-    def recent(self, key: Ints, day: Ints, days: int) -> tuple[Ints, Ints]:
+    def recent(self, key: Ints, day: Ints, days: int = 2 * NEVER) -> tuple[Ints, Ints]:
         """Pairs of a question's index and a fact that became known in its last `days` days."""
         question, at = ranges(*self._span(key, day, days))
         return question, self._fact[at]
 
-    def total(self, counts: NDArray[Any], key: Ints, day: Ints, days: int = NEVER) -> Ints:
+    def total(self, counts: NDArray[Any], key: Ints, day: Ints, days: int = 2 * NEVER) -> Ints:
         """The sum of whole numbers (one column or more) that became known in the last `days`."""
         running = np.zeros((len(counts) + 2, *counts.shape[1:]), dtype=np.int64)
         np.cumsum(counts[self._order], axis=0, out=running[2:])
@@ -139,7 +139,9 @@ class Ledger:
         follows = np.r_[False, self._key[1:] == self._key[:-1], False]
         at = np.flatnonzero(~follows[1:-1] & follows[2:]) + 2
         while len(at):
-            sums[at] += sums[at - 1] * np.exp2((self._known[at - 1] - self._known[at]) / half_life)[wide]
+            sums[at] += (
+                sums[at - 1] * np.exp2((self._known[at - 1] - self._known[at]) / half_life)[wide]
+            )
             at = at[follows[at + 1]] + 1
         at = self._latest(key, day)
         return sums[at] * np.exp2(np.minimum(self._known[at] - day, 0) / half_life)[wide]

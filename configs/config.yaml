@@ -1,0 +1,22 @@
+# The settings themselves, with their defaults, are in stm/settings.py; `stm train --help` lists them.
+defaults:
+  - _self_
+  - protocol: prospective
+  - data: swabs
+  - model: stm_gnn
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+output_dir: null
+
+# stm claims and names its own folders, so Hydra writes nothing for a single run.
+hydra:
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: ${output_dir}
+    subdir: ${hydra.job.num}_${hydra.runtime.choices.model}
+  job:
+    chdir: false

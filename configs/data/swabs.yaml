@@ -1,0 +1,4 @@
+# @package _global_
+data:
+  source: swabs
+  path: null

@@ -1,0 +1,14 @@
+_target_: stm.models.graphsage.GraphSAGE
+name: graphsage
+description: GraphSAGE on single snapshots
+family: neural
+hidden_channels: 16
+layers: 2
+learning_rate: 0.01
+weight_decay: 0.01
+epochs: 100
+patience: 10
+search:
+  hidden_channels: {choices: [8, 16]}
+  learning_rate: {low: 0.003, high: 0.1, log: true}
+  weight_decay: {low: 0.0001, high: 0.1, log: true}

@@ -1,0 +1,3 @@
+from stm.cli.main import main
+
+main()

@@ -1,0 +1,44 @@
+"""The packaged config files, which the command line and Python both read."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from stm.errors import InputError, unknown
+
+CONFIGS = Path(str(files("stm.configs")))
+
+
+def names(group: str) -> list[str]:
+    return sorted(path.stem for path in (CONFIGS / group).glob("*.yaml"))
+
+
+def is_file_name(name: str | Path) -> bool:
+    return str(name).endswith((".yaml", ".yml"))
+
+
+def read_config(group: str, name: str | Path) -> dict[str, Any]:
+    """A packaged config by its name, or the user's own by its path."""
+    import yaml
+    from omegaconf import OmegaConf
+
+    if not is_file_name(name) and name not in names(group):
+        raise unknown(group, name, names(group))
+    path = Path(name) if is_file_name(name) else CONFIGS / group / f"{name}.yaml"
+    try:
+        content = OmegaConf.to_container(OmegaConf.load(path))
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"The {group} file {path} cannot be read: {error}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"The {group} file {path} must hold lines of the form 'key: value'.")
+    return {str(key): value for key, value in content.items()}
+
+
+def merged(*layers: dict[str, Any]) -> dict[str, Any]:
+    """Nested mappings, where later ones win."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            nested = isinstance(value, dict) and isinstance(result.get(key), dict)
+            result[key] = merged(result[key], value) if nested else value
+    return result

@@ -1,0 +1,76 @@
+"""`stm evaluate`: a saved model's scores on a cohort that it was not trained on."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from stm.commands.report import Comparison, report
+from stm.data.cohort.checks import find_problems
+from stm.data.cohort.cohort import Cohort
+from stm.data.cohort.time_rule import parse_day
+from stm.data.tasks.build import build_task
+from stm.data.tasks.folds import Fold
+from stm.data.tasks.task import Task
+from stm.errors import InputError
+from stm.study.drift import differences, holds_training_rows
+from stm.study.fold_work import Outcome, prediction_table
+from stm.study.lineup import Entry
+from stm.study.model_folder import load_model, load_references
+from stm.study.run_folder import claim, digest, output_folder
+from stm.study.run_record import write_run
+
+
+def evaluate(
+    cohort: Cohort,
+    run: str | Path,
+    output_dir: str | Path | None = None,
+    *,
+    model: Any = None,
+    device: str = "cpu",
+) -> Comparison:
+    """Score the run's model, and the references trained with it, with no further fitting.
+
+    If the cohort holds the training data, only the targets after them are scored.
+    """
+    chosen = load_model(run, model, device)
+    task, training = build_task(cohort, chosen.settings), chosen.training
+    notes = [
+        f"This is an external validation. The models were trained on {training['rows']:,} targets "
+        f"up to {training['last_day']}, and were not fitted or recalibrated here.",
+        *cohort.origin.notes,
+        *task.notes,
+        *(finding.summary for finding in find_problems(cohort)),
+    ]
+    scored = task.rows["node_type"].isin(chosen.members[0].learnt)
+    if not scored.all():
+        notes.append("Kinds of subject that the model was never trained on are not scored.")
+    if holds_training_rows(training, task):
+        scored &= task.rows["day"] > parse_day(training["last_day"], "last_day")
+        notes.append("This cohort holds the training data, so only later targets are scored.")
+    task = Task(
+        task.record, task.settings, task.rows.assign(label=task.rows["label"].where(scored))
+    )
+    rows = task.labelled
+    if not len(rows):
+        raise InputError(
+            "This cohort has no result that the model was not trained on. The run's own "
+            "report.html has its cross-validated scores on those."
+        )
+    notes += differences(training, task, rows)
+
+    days = task.rows["day"].to_numpy()[rows]
+    fold = Fold(0, rows[:0], rows, (), int(days.min()), int(days.max()) + 1)
+    entries, outcomes = [], {}
+    for predictor in [*load_references(run), chosen]:
+        risks = predictor.risks(task, rows)
+        spec = predictor.members[0].spec.named(predictor.name)
+        entries.append(Entry(spec, digest([asdict(predictor.calibration), risks.tolist()])))
+        facts = {"parameters": {}, "fitted": True, "seconds": 0.0, "snapshot_passes": 0}
+        table = prediction_table(task, rows, predictor, risks, fold.number)
+        outcomes[predictor.name] = Outcome(facts, table, pd.DataFrame())
+    folder = output_folder(output_dir, "evaluate")
+    with claim(folder, {"data": cohort.fingerprint, "model": entries[-1].configuration}):
+        write_run(folder, task, entries, [fold], [outcomes], notes, split="external")
+        return report([folder])

@@ -1,0 +1,29 @@
+"""The loss weights that balance the classes within each node type."""
+
+import numpy as np
+
+from stm.data.cohort.time_rule import Floats, Ints
+from stm.data.tasks.task import Task
+
+
+def log_odds(labels: Floats) -> float:
+    """Of a positive, smoothed so that it is finite for one class or none."""
+    return float(np.log((labels.sum() + 0.5) / (len(labels) - labels.sum() + 0.5)))
+
+
+def prior_log_odds(task: Task, train: Ints) -> dict[str, float]:
+    """For each node type. Adding them to a balanced model's output undoes the weights."""
+    label, types = task.rows["label"].to_numpy()[train], task.rows["node_type"].iloc[train]
+    priors = dict.fromkeys(("clinical", "environmental"), log_odds(label))
+    return priors | {name: log_odds(label[(types == name).to_numpy()]) for name in types.unique()}
+
+
+def for_rows(task: Task, by_type: dict[str, float], rows: Ints) -> Floats:
+    return task.rows["node_type"].iloc[rows].map(by_type).to_numpy(np.float64)
+
+
+def balancing_weights(task: Task, train: Ints) -> Floats:
+    """Each class carries half of its node type's weight. The mean is about 1."""
+    prior = for_rows(task, prior_log_odds(task, train), train)
+    sign = np.where(task.rows["label"].to_numpy()[train] == 1, -1, 1)
+    return (1 + np.exp(sign * prior)) / 2

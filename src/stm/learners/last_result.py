@@ -1,0 +1,55 @@
+"""The rule that every model has to beat: a subject is as its last known result was."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stm.data.cohort.time_rule import Floats, Ints
+from stm.data.tasks.folds import Fold
+from stm.data.tasks.task import Task
+from stm.learners.class_weights import log_odds
+from stm.learners.learner import Learner, Trial, Validation
+from stm.output import read_json, write_json
+
+
+def last_positive(task: Task) -> Ints:
+    entity, day = task.rows["entity"].to_numpy(), task.rows["day"].to_numpy()
+    return task.record.results.known(entity, day).last_positive.astype(np.int64)
+
+
+class LastResultLearner(Learner[tuple[Task, Fold], list[float]]):
+    """Two risks, from the training rows: one after a positive, and one for everyone else."""
+
+    def view(self, task: Task, params: Mapping[str, Any]) -> object:
+        return task.view(last_positive)
+
+    def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> tuple[Task, Fold]:
+        return task, fold
+
+    def validate(self, data: tuple[Task, Fold], trials: Sequence[Trial]) -> list[Validation]:
+        task, fold = data
+        parts = [
+            self.predict(_rates(task, split.train), task, split.validate) for split in fold.inner
+        ]
+        return [Validation(np.concatenate(parts), trial) for trial in trials]
+
+    def fit(self, data: tuple[Task, Fold], trial: Trial) -> tuple[list[float], int]:
+        return _rates(data[0], data[1].train), 0
+
+    def predict(self, state: list[float], task: Task, rows: Ints) -> Floats:
+        return np.array(state)[task.view(last_positive)[rows]]
+
+    def save(self, state: list[float], folder: Path) -> None:
+        write_json(state, folder / "log_odds.json")
+
+    def load(self, folder: Path) -> list[float]:
+        return read_json(folder / "log_odds.json")
+
+
+def _rates(task: Task, train: Ints) -> list[float]:
+    label, last = task.rows["label"].to_numpy()[train], task.view(last_positive)[train]
+    others = log_odds(label[last == 0])
+    # A few carriers who happened to clear must not turn the rule on its head.
+    return [others, max(log_odds(label[last == 1]), others + 0.1)]

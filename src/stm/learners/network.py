@@ -1,0 +1,233 @@
+"""Fitting snapshot networks, in waves and as replicas."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_model, save_file
+from torch import nn
+
+from stm.data.cohort.time_rule import Floats, Ints, pick
+from stm.data.tasks.folds import Fold, Split
+from stm.data.tasks.task import Task
+from stm.data.views.encoder import Encoder
+from stm.data.views.node_features import encode_nodes, fit_encoders, node_features
+from stm.data.views.snapshot_graph import SnapshotGraph, snapshot_graph
+from stm.learners.class_weights import balancing_weights, for_rows, prior_log_odds
+from stm.learners.course import Course, Lesson
+from stm.learners.learner import Learner, Trial, Validation
+from stm.learners.repeatable import repeatable, seeded
+from stm.learners.replicas import Replicas
+from stm.models.waves import Window, schedule
+from stm.output import read_json, write_json
+
+TRAINING = {"learning_rate": 0.01, "weight_decay": 0.001, "epochs": 100, "patience": 10}
+"""The parameters that steer training, with their defaults. The others go to the network."""
+
+MAX_WINDOW_LOAD = 200_000
+MAX_TAPE_LOAD = 2_500_000
+"""Limits on nodes x replicas, which set the size of a group from the training data alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """A fold's nodes, up to its last training day."""
+
+    task: Task
+    fold: Fold
+    encoders: dict[str, Encoder]
+    x: dict[str, NDArray[np.float32]]
+    windows: dict[int, list[Window]] = field(default_factory=dict)
+
+    @property
+    def in_channels(self) -> dict[str, int]:
+        return {name: matrix.shape[1] for name, matrix in self.x.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    network: Any
+    architecture: dict[str, Any]
+    encoders: dict[str, Encoder]
+    offsets: dict[str, float]
+
+
+class NetworkLearner(Learner[Training, Trained]):
+    """For any `SnapshotNetwork`. Inner splits share their outer fold's scaling, and so its tensors."""
+
+    anchored = False
+
+    def __init__(self, network: type[nn.Module], device: str = "cpu") -> None:
+        super().__init__(device)
+        self.network = network
+        self.uses_graph = getattr(network, "uses_graph", True)
+
+    def view(self, task: Task, params: Mapping[str, Any]) -> object:
+        return task.view(node_features)
+
+    def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Training:
+        encoders = self._encoders(task, fold.train)
+        return Training(task, fold, encoders, self._encode(task, encoders, fold.train))
+
+    def validate(self, data: Training, trials: Sequence[Trial]) -> list[Validation]:
+        splits, outcomes = data.fold.inner, {}
+        snapshots = sum(count_snapshots(data.task, split.train) for split in splits)
+        with repeatable(self.device):
+            for group in self._groups(data, trials):
+                members = [trials[k] for k in group]
+                course, replicas = self.assemble(data, members, splits)
+                steering = TRAINING | dict(members[0].params)
+                ended = course.run(replicas, int(steering["epochs"]), int(steering["patience"]))
+                for k, logits, best, ran in zip(group, *ended, strict=True):
+                    refit = replace(trials[k], params={**trials[k].params, "epochs": int(best)})
+                    outcomes[k] = Validation(logits, refit, snapshots * int(ran))
+        return [outcomes[k] for k in range(len(trials))]
+
+    def fit(self, data: Training, trial: Trial) -> tuple[Trained, int]:
+        train, epochs = data.fold.train, int(trial.params.get("epochs", TRAINING["epochs"]))
+        with repeatable(self.device):
+            course, replicas = self.assemble(data, [trial], [Split(train, train[:0])])
+            for _ in range(epochs):
+                course.epoch(replicas)
+        return self._trained(data, trial, replicas.network), epochs * count_snapshots(
+            data.task, train
+        )
+
+    def assemble(
+        self, data: Training, trials: Sequence[Trial], splits: Sequence[Split]
+    ) -> tuple[Course, Replicas]:
+        """A replica for each trial and split, and the course that trains them."""
+        networks = [self._initial(data, trial) for trial in trials]
+        steering = [TRAINING | dict(trial.params) for trial in trials for _ in splits]
+        replicas = Replicas(
+            [network for network in networks for _ in splits],
+            [each["learning_rate"] for each in steering],
+            [each["weight_decay"] for each in steering],
+            self.device,
+            self.anchored,
+        )
+        graph = self._graph(data.task)
+        rows = graph.nodes["row"].to_numpy()[: sum(map(len, data.x.values()))]
+        label = pick(data.task.rows["label"], rows)
+        lessons = [
+            Lesson(
+                graph.node_of_row[split.train],
+                self._weights(data.task, split.train),
+                graph.node_of_row[split.validate],
+                for_rows(data.task, self._offsets(data.task, split.train), split.validate),
+            )
+            for split in splits
+        ]
+        return Course(self._windows(data, networks[0].history), label, lessons), replicas
+
+    def predict(self, state: Trained, task: Task, rows: Ints) -> Floats:
+        graph, x = self._graph(task), self._encode(task, state.encoders, rows)
+        # Later snapshots share waves with earlier ones. In double precision, the rounding that
+        # this changes stays far below the digits that we report.
+        network = copy.deepcopy(state.network).to(self.device, torch.float64)
+        logits = np.empty(sum(map(len, x.values())))
+        with repeatable(self.device), torch.no_grad():
+            tape = network.tape(len(logits))
+            for window in windows_of(graph, x, network.history, self.device, torch.float64):
+                logits[window.nodes] = network.unroll(window, tape).squeeze(1).cpu().numpy()
+        return logits[graph.node_of_row[rows]] + for_rows(task, state.offsets, rows)
+
+    def save(self, state: Trained, folder: Path) -> None:
+        weights = state.network.state_dict()
+        save_file(
+            {name: w.clone().contiguous() for name, w in weights.items()},
+            folder / "weights.safetensors",
+        )
+        encoders = [[name, encoder.to_json()] for name, encoder in state.encoders.items()]
+        content = {
+            "architecture": state.architecture,
+            "encoders": encoders,
+            "offsets": state.offsets,
+        }
+        write_json(content, folder / "network.json")
+
+    def load(self, folder: Path) -> Trained:
+        content = read_json(folder / "network.json")
+        network = self.network(**content["architecture"])
+        load_model(network, folder / "weights.safetensors")
+        encoders = {name: Encoder.from_json(encoder) for name, encoder in content["encoders"]}
+        return Trained(network, content["architecture"], encoders, content["offsets"])
+
+    def _graph(self, task: Task) -> SnapshotGraph:
+        return task.view(snapshot_graph)
+
+    def _encoders(self, task: Task, train: Ints) -> dict[str, Encoder]:
+        return fit_encoders(task, train, shared=not getattr(self.network, "uses_node_types", False))
+
+    def _encode(self, task: Task, encoders: dict[str, Encoder], rows: Ints) -> dict[str, Any]:
+        return encode_nodes(task, encoders, nodes_through(self._graph(task), rows))
+
+    def _weights(self, task: Task, train: Ints) -> Floats:
+        return balancing_weights(task, train)
+
+    def _offsets(self, task: Task, train: Ints) -> dict[str, float]:
+        return prior_log_odds(task, train)
+
+    def _architecture(self, data: Training, trial: Trial) -> dict[str, Any]:
+        own = {name: value for name, value in trial.params.items() if name not in TRAINING}
+        return {"in_channels": data.in_channels, **own}
+
+    def _initial(self, data: Training, trial: Trial) -> Any:
+        with seeded(trial.seed):
+            return self.network(**self._architecture(data, trial))
+
+    def _trained(self, data: Training, trial: Trial, network: nn.Module) -> Trained:
+        offsets = self._offsets(data.task, data.fold.train)
+        return Trained(network.cpu(), self._architecture(data, trial), data.encoders, offsets)
+
+    def _windows(self, data: Training, history: int) -> list[Window]:
+        if history not in data.windows:
+            data.windows[history] = windows_of(self._graph(data.task), data.x, history, self.device)
+        return data.windows[history]
+
+    def _groups(self, data: Training, trials: Sequence[Trial]) -> Iterator[list[int]]:
+        """Trials that differ only in their optimiser's settings, as many as memory allows."""
+        shapes = defaultdict(list)
+        for k, trial in enumerate(trials):
+            fixed = {**trial.params, "learning_rate": None, "weight_decay": None}
+            shapes[repr(sorted(fixed.items()))].append(k)
+        for members in shapes.values():
+            history = self._initial(data, trials[members[0]]).history
+            sizes = [len(window.nodes) for window in self._windows(data, history)]
+            replicas = min(MAX_WINDOW_LOAD // max(sizes), MAX_TAPE_LOAD // sum(sizes))
+            groups = -(-len(members) // max(replicas // len(data.fold.inner), 1))
+            yield from (group.tolist() for group in np.array_split(members, groups))
+
+
+def nodes_through(graph: SnapshotGraph, rows: Ints) -> int:
+    """How many nodes there are up to the end of the last snapshot that holds one of `rows`."""
+    snapshot = graph.nodes["snapshot"].to_numpy()
+    last = snapshot[graph.node_of_row[rows]].max(initial=-1)
+    return int(np.searchsorted(snapshot, last, side="right"))
+
+
+def count_snapshots(task: Task, rows: Ints) -> int:
+    graph = task.view(snapshot_graph)
+    return len(np.unique(graph.nodes["snapshot"].to_numpy()[graph.node_of_row[rows]]))
+
+
+def windows_of(
+    graph: SnapshotGraph,
+    x: Mapping[str, NDArray[np.float32]],
+    history: int,
+    device: str = "cpu",
+    dtype: torch.dtype = torch.float32,
+) -> list[Window]:
+    """Schedule the graph's first nodes: as many as `x` has features for."""
+    count = sum(map(len, x.values()))
+    node_type, entity, day, snapshot = (
+        graph.nodes[name].to_numpy()[:count] for name in ("node_type", "entity", "day", "snapshot")
+    )
+    edges = graph.edges[:, : np.searchsorted(graph.edges[1], count)]
+    return schedule(x, node_type, entity, day, snapshot, edges, history, device, dtype)

@@ -1,0 +1,135 @@
+"""A model as its config file describes it."""
+
+import inspect
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from stm.catalogue import merged, names, read_config
+from stm.errors import InputError, unknown
+from stm.learners.learner import Learner
+
+_RESERVED = ("name", "description", "family", "variant_of", "search", "blend_with")
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """Attributes:
+    target: a `Learner`, a `torch.nn.Module` or a scikit-learn classifier, or its dotted name.
+    search: for each tuned parameter, `{low, high, log}` or `{choices}`.
+    variant_of: the model that this one is an ablation or a control of.
+    blend_with: a reference model that the inner folds may mix in.
+    """
+
+    name: str
+    target: Any
+    params: dict[str, Any] = field(default_factory=dict)
+    search: dict[str, Any] = field(default_factory=dict)
+    description: str = ""
+    family: str = "own"
+    variant_of: str | None = None
+    blend_with: str | None = None
+
+    @property
+    def target_name(self) -> str:
+        target = self.target
+        return target if isinstance(target, str) else f"{target.__module__}.{target.__qualname__}"
+
+    @property
+    def built_in(self) -> str | None:
+        """A packaged model with the same code, by whose name a saved model can be loaded."""
+        candidates = sorted(names("model"), key=lambda name: name != self.name)
+        return next(
+            (name for name in candidates if model_spec(name).target == self.target_name), None
+        )
+
+    def to_config(self) -> dict[str, Any]:
+        described = {key: getattr(self, key) for key in _RESERVED}
+        return {"_target_": self.target_name, **described, **self.params}
+
+    def named(self, name: str) -> "ModelSpec":
+        return replace(self, name=name)
+
+    def pinned(self, params: Mapping[str, Any]) -> "ModelSpec":
+        """With these parameters fixed, and so no longer tuned."""
+        search = {name: space for name, space in self.search.items() if name not in params}
+        return replace(self, params={**self.params, **params}, search=search)
+
+    def learner(self, device: str = "cpu") -> Learner[Any, Any]:
+        try:
+            target = (
+                pkgutil.resolve_name(self.target) if isinstance(self.target, str) else self.target
+            )
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(
+                f"The model's _target_ '{self.target}' cannot be imported: {error}.\n"
+                "Name a class in an installed package, or in a file in the working folder."
+            ) from error
+        if isinstance(target, type) and issubclass(target, Learner):
+            return target(device=device)
+        if hasattr(target, "predict_proba"):
+            from stm.learners.tabular import TabularLearner
+
+            self._check_params(target)
+            return TabularLearner(target, device)
+        return self._torch_learner(target, device)
+
+    def _torch_learner(self, target: Any, device: str) -> Learner[Any, Any]:
+        from torch.nn import Module
+
+        from stm.learners.module import ModuleLearner
+        from stm.learners.network import TRAINING, NetworkLearner
+        from stm.models.network import SnapshotNetwork
+
+        if not (isinstance(target, type) and issubclass(target, Module)):
+            raise InputError(
+                f"'{self.target_name}' is not a model class. Give a scikit-learn classifier with "
+                "predict_proba, a torch.nn.Module, or a stm.learners.learner.Learner."
+            )
+        self._check_params(target, *TRAINING)
+        # A subclass with a `forward` of its own would be bypassed by the waves.
+        in_waves = target.forward is SnapshotNetwork.forward
+        return (NetworkLearner if in_waves else ModuleLearner)(target, device)
+
+    def _check_params(self, target: Any, *also: str) -> None:
+        accepted = inspect.signature(target).parameters
+        if all(each.kind != each.VAR_KEYWORD for each in accepted.values()):
+            for name in sorted({*self.params, *self.search} - {*accepted, *also}):
+                raise unknown(
+                    f"parameter of {self.name}", name, {*accepted, *also} - {"in_channels"}
+                )
+
+
+def model_spec(model: "str | Path | type | Mapping[str, Any] | ModelSpec") -> ModelSpec:
+    """From a packaged name, a YAML file, a class, or a mapping like that in a config file."""
+    if isinstance(model, ModelSpec):
+        return model
+    if isinstance(model, type):
+        return ModelSpec(model.__name__, model)
+    config = _inherited(model)
+    if "_target_" not in config:
+        raise InputError("A model's config needs a _target_, such as my_module.MyModel.")
+    target = config.pop("_target_")
+    described = {key: config.pop(key) for key in _RESERVED if key in config}
+    described.setdefault("name", getattr(target, "__name__", str(target).rpartition(".")[2]))
+    search = {name: space for name, space in (described.pop("search", None) or {}).items() if space}
+    for name, space in search.items():
+        if not isinstance(space, Mapping) or not (
+            "choices" in space or {"low", "high"} <= set(space)
+        ):
+            raise InputError(
+                f"model.search.{name} is {space}. "
+                "Write {low: 0.01, high: 1.0, log: true} or {choices: [8, 16]}."
+            )
+    return ModelSpec(target=target, params=config, search=search, **described)
+
+
+def _inherited(model: str | Path | Mapping[str, Any]) -> dict[str, Any]:
+    if isinstance(model, Mapping):
+        config = dict(model)
+    else:
+        config = {"name": Path(model).stem, **read_config("model", model)}
+    bases = [_inherited(base) for base in config.pop("defaults", []) if base != "_self_"]
+    return merged(*bases, config)

@@ -1,0 +1,160 @@
+"""Classic models: any scikit-learn classifier, fitted once for each node type."""
+
+import inspect
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sklearn
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+
+from stm.data.cohort.time_rule import Floats, Ints
+from stm.data.tasks.folds import Fold
+from stm.data.tasks.task import Task
+from stm.data.views.encoder import Encoder
+from stm.data.views.feature_table import feature_table
+from stm.errors import InputError
+from stm.learners.class_weights import log_odds
+from stm.learners.learner import Learner, Trial, Validation
+from stm.output import read_json, write_json
+
+NODE_TYPES = ("clinical", "environmental")
+_LEAST_RISK = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One node type's training rows."""
+
+    rows: Ints
+    encoder: Encoder
+    x: NDArray[np.float32]
+    y: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    fold: Fold
+    parts: dict[str, Part]
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A node type's estimator, or None if it had only one class; `prior` then stands in."""
+
+    encoder: Encoder
+    estimator: Any
+    prior: float
+
+
+class TabularLearner(Learner[Table, dict[str, Fitted]]):
+    def __init__(self, estimator: Any, device: str = "cpu") -> None:
+        super().__init__(device)
+        self.estimator = estimator
+        self._takes_seed = "random_state" in inspect.signature(estimator).parameters
+
+    def view(self, task: Task, params: Mapping[str, Any]) -> object:
+        return task.view(feature_table)
+
+    def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Table:
+        parts = {}
+        for name in NODE_TYPES:
+            rows = fold.train[_of_type(task, fold.train, name)]
+            features = task.view(feature_table).iloc[rows]
+            encoder = Encoder.fit(features)
+            labels = task.rows["label"].to_numpy()[rows]
+            parts[name] = Part(rows, encoder, encoder.transform(features), labels)
+        return Table(fold, parts)
+
+    def validate(self, data: Table, trials: Sequence[Trial]) -> list[Validation]:
+        logits = [np.zeros((len(trials), len(split.validate))) for split in data.fold.inner]
+        for split, out in zip(data.fold.inner, logits, strict=True):
+            for part in data.parts.values():
+                here = np.isin(split.validate, part.rows)
+                if not here.any():
+                    continue
+                held = part.x[np.searchsorted(part.rows, split.validate[here])]
+                train = np.isin(part.rows, split.train)
+                for k, trial in enumerate(trials):
+                    out[k, here] = self.logits(self._fit(part, train, trial), held)
+        return list(map(Validation, np.hstack(logits), trials))
+
+    def fit(self, data: Table, trial: Trial) -> tuple[dict[str, Fitted], int]:
+        return {name: self._fit(part, slice(None), trial) for name, part in data.parts.items()}, 0
+
+    def predict(self, state: dict[str, Fitted], task: Task, rows: Ints) -> Floats:
+        logits = np.zeros(len(rows))
+        for name, fitted in state.items():
+            here = _of_type(task, rows, name)
+            if here.any():
+                features = task.view(feature_table).iloc[rows[here]]
+                logits[here] = self.logits(fitted, fitted.encoder.transform(features))
+        return logits
+
+    def logits(self, fitted: Fitted, x: NDArray[np.float32]) -> Floats:
+        if fitted.estimator is None:
+            return np.full(len(x), fitted.prior)
+        with sklearn.config_context(assume_finite=True):
+            risk = fitted.estimator.predict_proba(x.astype(np.float64))[:, 1]
+        risk = risk.clip(_LEAST_RISK, 1 - _LEAST_RISK)
+        return np.log(risk / (1 - risk))
+
+    def save(self, state: dict[str, Fitted], folder: Path) -> None:
+        content = {}
+        for name, fitted in state.items():
+            has_estimator = fitted.estimator is not None
+            content[name] = {
+                "encoder": fitted.encoder.to_json(),
+                "prior": fitted.prior,
+                "fitted": has_estimator,
+            }
+            if has_estimator:
+                self._save_estimator(fitted.estimator, folder / name)
+        write_json(content, folder / "tabular.json")
+
+    def load(self, folder: Path) -> dict[str, Fitted]:
+        content = read_json(folder / "tabular.json")
+        return {
+            name: Fitted(
+                Encoder.from_json(content[name]["encoder"]),
+                self._load_estimator(folder / name) if content[name]["fitted"] else None,
+                content[name]["prior"],
+            )
+            for name in NODE_TYPES
+        }
+
+    def _fit(self, part: Part, train: Any, trial: Trial) -> Fitted:
+        x, y = part.x[train], part.y[train]
+        estimator = None
+        if 0 < y.sum() < len(y) and np.ptp(x, axis=0).any():
+            seed = {"random_state": trial.seed % 2**31} if self._takes_seed else {}
+            estimator = self._build({**seed, **trial.params}, len(y))
+            with warnings.catch_warnings(), sklearn.config_context(assume_finite=True):
+                # A trial that has not converged is judged on the inner folds like any other.
+                warnings.simplefilter("ignore", ConvergenceWarning)
+                estimator.fit(x.astype(np.float64), y.astype(int))
+        return Fitted(part.encoder, estimator, log_odds(y))
+
+    def _build(self, params: dict[str, Any], rows: int) -> Any:
+        return self.estimator(**params)
+
+    def _save_estimator(self, estimator: Any, stem: Path) -> None:
+        from skops.io import dump
+
+        dump(estimator, stem.with_suffix(".skops"))
+
+    def _load_estimator(self, stem: Path) -> Any:
+        from stm.learners.estimator_files import load_estimator
+
+        estimator = load_estimator(stem.with_suffix(".skops"), self.estimator)
+        if type(estimator) is not self.estimator:
+            raise InputError(f"{stem}.skops does not hold a {self.estimator.__name__}.")
+        return estimator
+
+
+def _of_type(task: Task, rows: Ints, name: str) -> NDArray[np.bool_]:
+    return (task.rows["node_type"].iloc[rows] == name).to_numpy()

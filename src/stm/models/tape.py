@@ -1,0 +1,66 @@
+"""Every node's memory entry and state, in two buffers that gradients flow through.
+
+Updating a memory tensor under autograd copies all of it at each wave, in both directions. The tape
+is written in place instead, and its backward pass touches only the slots that were read.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from stm.models.waves import Slots, Window
+
+
+class Tape:
+    def __init__(self, nodes: int, like: Tensor, entry_channels: int, state_channels: int) -> None:
+        """`like` is any parameter of the model, which gives the replicas, type and device."""
+        self.entries = like.new_empty(nodes + 1, len(like), entry_channels)
+        self.states = like.new_empty(nodes + 1, len(like), state_channels)
+        self.entries[0], self.states[0] = 0, 0
+
+    def open(self, window: Window) -> tuple[Tensor, Tensor]:
+        """The first wave's memory. Gradients stop here, at the window's start."""
+        self.offset = window.slots[0].start - 1
+        if torch.is_grad_enabled():
+            size = len(window.nodes) + 1
+            self.entry_gradients = self.entries.new_zeros(size, *self.entries.shape[1:])
+            self.state_gradients = self.states.new_zeros(size, *self.states.shape[1:])
+        return self.read(window.slots[0])
+
+    def read(self, slots: Slots) -> tuple[Tensor, Tensor]:
+        nodes = slots.stop - slots.start
+        past = self.entries.index_select(0, slots.past)
+        past = past.view(len(slots.past) // nodes, nodes, *past.shape[1:])
+        return past, self.states.index_select(0, slots.past[:nodes])
+
+    def write(self, slots: Slots, entry: Tensor, state: Tensor) -> None:
+        self.entries[slots.start : slots.stop] = entry.detach()
+        self.states[slots.start : slots.stop] = state.detach()
+
+    def advance(
+        self, written: Slots, entry: Tensor, state: Tensor, following: Slots
+    ) -> tuple[Tensor, Tensor]:
+        """Write one wave and read the next."""
+        return _Advance.apply(entry, state, self, written, following)
+
+
+class _Advance(torch.autograd.Function):
+    """Each wave's state depends on what the wave read, so autograd runs these backward in exact
+    reverse order, and a slot's gradient is complete when its writer's turn comes."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, entry: Tensor, state: Tensor, tape: Tape, written: Slots, following: Slots
+    ) -> tuple[Tensor, Tensor]:
+        ctx.tape, ctx.written, ctx.following = tape, written, following
+        tape.write(written, entry, state)
+        return tape.read(following)
+
+    @staticmethod
+    def backward(ctx: Any, past: Tensor, state: Tensor) -> tuple[Tensor | None, ...]:
+        tape, read = ctx.tape, ctx.following.past_in_window
+        tape.entry_gradients.index_add_(0, read, past.flatten(0, 1))
+        tape.state_gradients.index_add_(0, read[: len(state)], state)
+        own = slice(ctx.written.start - tape.offset, ctx.written.stop - tape.offset)
+        return tape.entry_gradients[own], tape.state_gradients[own], None, None, None

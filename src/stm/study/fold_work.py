@@ -1,0 +1,146 @@
+"""The work of one outer fold, and the folder that it is kept in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from stm.data.cohort.time_rule import Floats, Ints, date_text
+from stm.data.tasks.folds import Fold
+from stm.data.tasks.task import Task
+from stm.output import read_csv, read_json, whole, write_csv, write_json
+from stm.study.drift import describe_training
+from stm.study.fitting import Fit, blend, fit_model
+from stm.study.lineup import REFERENCES, Entry
+from stm.study.model_folder import save_model
+from stm.study.predictor import Predictor
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One model on one fold."""
+
+    facts: dict[str, Any]
+    predictions: pd.DataFrame
+    trials: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class FoldResult:
+    fold: Fold
+    outcomes: dict[str, Outcome]
+    predictor: Predictor
+    references: list[Predictor]
+
+
+def work_on(
+    task: Task, fold: Fold, entries: Sequence[Entry], device: str, borrowed: dict[str, Outcome]
+) -> FoldResult:
+    """Fit and test each entry that is not `borrowed`."""
+    chosen = entries[-1]
+    needed = {chosen.spec.name, *(chosen.blend_of or ())}
+    fits: dict[str, Fit] = {}
+    outcomes = {}
+    for entry in entries:
+        name = entry.spec.name
+        if name in borrowed and name not in needed:
+            outcomes[name] = borrowed[name]
+            continue
+        entry.spec.learner(device)  # Loads its libraries, whose threads can only then be limited.
+        with threadpool_limits(1):
+            if entry.blend_of:
+                fit = blend(task, fold, *(fits[part] for part in entry.blend_of))
+            else:
+                fit = fit_model(task, fold, entry.spec, device)
+            fits[name] = fit = replace(fit, predictor=replace(fit.predictor, name=name))
+            risks = fit.predictor.risks(task, fold.test)
+        facts = {
+            "configuration": entry.configuration,
+            "seed": task.settings.seed,
+            "parameters": fit.params,
+            "fitted": fit.predictor.members[0].state is not None,
+            "seconds": fit.seconds,
+            "snapshot_passes": fit.passes,
+        }
+        table = prediction_table(task, fold.test, fit.predictor, risks, fold.number)
+        outcomes[name] = Outcome(facts, table, fit.trials.assign(model=name))
+    predictor = replace(fits[chosen.spec.name].predictor, training=describe_training(task, fold))
+    # The final model travels with its references, to be judged beside them on other cohorts.
+    others = [] if len(fold.test) else [name for name in REFERENCES if name != predictor.name]
+    return FoldResult(fold, outcomes, predictor, [fits[name].predictor for name in others])
+
+
+def prediction_table(
+    task: Task, rows: Ints, predictor: Predictor, risks: Floats, fold: int
+) -> pd.DataFrame:
+    targets = task.rows.iloc[rows].reset_index(drop=True)
+    threshold = predictor.calibration.threshold
+    columns = {
+        "model": predictor.name,
+        "seed": task.settings.seed,
+        "fold": fold,
+        **targets[["target_id", "subject", "subject_id", "ward_id", "room_id"]],
+        "time": date_text(targets["day"]),
+        **targets[["condition", "cleaning"]],
+        "label": targets["label"].astype(int),
+        "risk": risks,
+        "decision": (risks >= threshold).astype(int),
+        "threshold": threshold,
+        "group": targets["group"],
+        **targets.filter(regex="^stratum_").astype(int),
+    }
+    return pd.DataFrame(columns)
+
+
+def fold_folder(run: Path, fold: Fold) -> Path:
+    return run / "folds" / ("final" if fold.number < 0 else str(fold.number))
+
+
+def write_fold(result: FoldResult, run: Path) -> None:
+    outcomes = result.outcomes.values()
+    with whole(fold_folder(run, result.fold)) as partial:
+        save_model(result.predictor, partial / "model")
+        for reference in result.references:
+            save_model(reference, partial / "model" / "references" / reference.name)
+        write_csv(pd.concat(each.predictions for each in outcomes), partial / "predictions.csv")
+        write_csv(pd.concat(each.trials for each in outcomes), partial / "trials.csv")
+        write_json(
+            {name: each.facts for name, each in result.outcomes.items()}, partial / "fold.json"
+        )
+
+
+def read_fold(folder: Path) -> dict[str, Outcome]:
+    text = ["model", "condition", "cleaning"]
+    predictions, trials = (
+        read_csv(folder / f"{name}.csv", text) for name in ("predictions", "trials")
+    )
+    return {
+        name: Outcome(
+            facts, predictions[predictions["model"] == name], trials[trials["model"] == name]
+        )
+        for name, facts in read_json(folder / "fold.json").items()
+    }
+
+
+def borrow(
+    task: Task, fold: Fold, entries: Sequence[Entry], sweep: Path | None
+) -> dict[str, Outcome]:
+    """The references that another job of the sweep has already run on this fold."""
+    if sweep is None or not len(fold.test):
+        return {}
+    wanted = {(entry.configuration, task.settings.seed) for entry in entries}
+    for job in sorted(sweep.iterdir()):
+        folder = fold_folder(job, fold)
+        if not (folder / "fold.json").exists():
+            continue
+        same = [
+            name
+            for name, facts in read_json(folder / "fold.json").items()
+            if (facts["configuration"], facts["seed"]) in wanted
+        ]
+        if same:
+            return {name: outcome for name, outcome in read_fold(folder).items() if name in same}
+    return {}

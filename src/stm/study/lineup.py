@@ -1,0 +1,71 @@
+"""The models of one run: the chosen one, and the references that it is judged beside."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from stm.data.tasks.task import Task
+from stm.learners.spec import ModelSpec, model_spec
+from stm.study.run_folder import digest
+
+REFERENCES = ("last_result", "logistic")
+_CONTROLS = {"shuffled": "shuffled_edges", "none": "no_edges"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A model in the results.
+
+    Attributes:
+        configuration: a hash of all that its predictions depend on, but for the seed.
+        blend_of: the names of the two entries that it mixes, if it is a blend.
+    """
+
+    spec: ModelSpec
+    configuration: str
+    blend_of: tuple[str, str] | None = None
+
+
+def line_up(task: Task, chosen: ModelSpec) -> list[Entry]:
+    """The chosen model comes last. Building each model's view here lets all folds share it."""
+    edges = task.settings.graph.edges
+    if edges in _CONTROLS and chosen.learner().uses_graph:
+        chosen = replace(
+            chosen,
+            name=f"{chosen.name}_{_CONTROLS[edges]}",
+            variant_of=chosen.name,
+            description=f"{chosen.description}, with {_CONTROLS[edges].replace('_', ' ')}",
+        )
+    references = [model_spec(name) for name in REFERENCES]
+    if chosen.name in REFERENCES and chosen not in references:
+        # A reference keeps its name only for its own settings, so that it cannot be weakened.
+        chosen = replace(chosen, name=f"{chosen.name}_custom")
+    entries = [_entry(task, spec) for spec in references if spec != chosen]
+    if chosen.blend_with is None:
+        return [*entries, _entry(task, chosen)]
+    alone = replace(
+        chosen,
+        name=f"{chosen.name}_network",
+        blend_with=None,
+        variant_of=chosen.name,
+        description="The network alone, with no blend",
+    )
+    blended = replace(_entry(task, chosen), blend_of=(alone.name, chosen.blend_with))
+    return [*entries, _entry(task, alone), blended]
+
+
+def _entry(task: Task, spec: ModelSpec) -> Entry:
+    spec.learner().view(task, spec.params)
+    settings: dict[str, Any] = asdict(task.settings)
+    for key in ("seed", "jobs", "device", "evaluation", *(["graph"] * (spec.name in REFERENCES))):
+        del settings[key]
+    return Entry(
+        spec,
+        digest(
+            [
+                spec.to_config(),
+                settings,
+                task.cohort.options.result_delay_days,
+                task.cohort.fingerprint,
+            ]
+        ),
+    )

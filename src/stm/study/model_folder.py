@@ -1,0 +1,123 @@
+"""Saved models. Nothing in the files is imported or unpickled: code is found by a packaged name."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from stm.catalogue import names
+from stm.errors import InputError
+from stm.learners.spec import ModelSpec, model_spec
+from stm.output import read_json, whole, write_json
+from stm.settings import Settings, settings_from
+from stm.study.calibration import Calibration
+from stm.study.predictor import Member, Predictor
+
+FORMAT = 1
+
+
+def save_model(predictor: Predictor, folder: Path) -> None:
+    with whole(folder) as partial:
+        members = []
+        for number, member in enumerate(predictor.members):
+            (partial / str(number)).mkdir(parents=True)
+            if member.state is not None:
+                member.learner.save(member.state, partial / str(number))
+            members.append(
+                {
+                    "name": member.spec.name,
+                    "built_in": member.spec.built_in,
+                    "fitted": member.state is not None,
+                    "priors": member.priors,
+                    "learnt": member.learnt,
+                    "weight": member.weight,
+                }
+            )
+        content = {
+            "format": FORMAT,
+            "name": predictor.name,
+            "members": members,
+            "calibration": asdict(predictor.calibration),
+            "settings": asdict(replace(predictor.settings, jobs=-1, device="auto")),
+            "training": predictor.training,
+        }
+        write_json(content, partial / "model.json")
+
+
+def load_model(run: str | Path, model: Any = None, device: str = "cpu") -> Predictor:
+    """Open the model of a run, of one of its folds (`RUN/folds/0`), or a model folder itself.
+
+    Args:
+        model: for a model of your own, its class or config file again.
+    """
+    folder = _model_folder(run)
+    try:
+        content = read_json(folder / "model.json")
+        if content["format"] != FORMAT:
+            raise InputError(
+                f"{folder} has model format {content['format']}, and this version of stm reads "
+                f"format {FORMAT}. Use the version that wrote it."
+            )
+        members = tuple(
+            _member(saved, folder / str(number), None if number else model, device)
+            for number, saved in enumerate(content["members"])
+        )
+        calibration = Calibration(**content["calibration"])
+        settings = settings_from(content["settings"])
+        return Predictor(content["name"], members, calibration, settings, content["training"])
+    except InputError:
+        raise
+    except Exception as error:  # Each file format's library has errors of its own.
+        raise InputError(f"The model in {folder} is damaged or incomplete: {error!r}") from error
+
+
+def load_references(run: str | Path) -> list[Predictor]:
+    """The reference models that were fitted beside a run's final model."""
+    return [load_model(folder) for folder in sorted(_model_folder(run).glob("references/*"))]
+
+
+def open_model(
+    run: str | Path | Predictor | None, model: Any = None, device: str = "cpu"
+) -> Predictor:
+    """A saved model or, with no `run`, one that needs no fitting."""
+    if isinstance(run, Predictor):
+        return run
+    if run is not None:
+        return load_model(run, model, device)
+    if model is not None:
+        spec = model_spec(model)
+        learner = spec.learner(device)
+        if (state := learner.unfitted(spec.params)) is not None:
+            types = {"clinical": 0.0, "environmental": 0.0}
+            member = Member(spec, learner, state, types, tuple(types))
+            return Predictor(spec.name, (member,), Calibration(), Settings())
+    raise InputError(
+        "Say which trained model to use: run=OUTPUT_DIR of `stm train`.\n"
+        "For risks without training, use model=stm_gnn_pretrained instead."
+    )
+
+
+def _model_folder(run: str | Path) -> Path:
+    run = Path(run).expanduser()
+    folder = run if (run / "model.json").exists() else run / "model"
+    if not (folder / "model.json").exists():
+        raise InputError(
+            f"There is no saved model in {run}. Give the output_dir of a finished run, "
+            "or of one job of a sweep."
+        )
+    return folder
+
+
+def _member(saved: dict[str, Any], folder: Path, own: Any, device: str) -> Member:
+    spec: ModelSpec
+    if saved["built_in"] in names("model"):
+        spec = model_spec(saved["built_in"])
+    elif own is not None:
+        spec = model_spec(own)
+    else:
+        raise InputError(
+            f"'{saved['name']}' is not one of stm's models, and a saved model never chooses what "
+            "code is run. Name it again: model=PATH/TO/ITS.yaml"
+        )
+    learner = spec.learner(device)
+    state = learner.load(folder) if saved["fitted"] else None
+    return Member(spec, learner, state, saved["priors"], tuple(saved["learnt"]), saved["weight"])

@@ -1,0 +1,107 @@
+"""Nested cross-validation of one model, then its final fit, kept fold by fold."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from stm.data.cohort.cohort import Cohort
+from stm.data.tasks.folds import final_fold, outer_folds
+from stm.data.tasks.task import Task
+from stm.errors import InputError
+from stm.learners.spec import ModelSpec
+from stm.output import whole, write_text
+from stm.settings import Settings
+from stm.study.fold_work import borrow, fold_folder, read_fold, work_on, write_fold
+from stm.study.lineup import line_up
+from stm.study.run_record import write_run
+from stm.study.workers import spread
+
+
+def choose_device(device: str) -> str:
+    if device == "cpu":
+        return device
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    if device == "cuda":
+        raise InputError("device=cuda, but torch finds no CUDA device. Use device=cpu or auto.")
+    return "cpu"
+
+
+def identity(cohort: Cohort, settings: Settings, spec: ModelSpec) -> dict[str, Any]:
+    """All that must be the same for a run to be resumed."""
+    settings = replace(settings, jobs=1, device=choose_device(settings.device))
+    data = [cohort.fingerprint, cohort.options.result_delay_days]
+    return {**asdict(settings), "model": spec.to_config(), "data": data}
+
+
+class Study:
+    """Building one checks all that can be checked before anything is written."""
+
+    def __init__(self, task: Task, spec: ModelSpec) -> None:
+        _require_both_classes(task)
+        self.task, self.spec = task, spec
+        self.device = choose_device(task.settings.device)
+        self.folds = outer_folds(task)
+        self.entries = line_up(task, spec)
+
+    def run(
+        self,
+        folder: Path,
+        notes: Sequence[str] = (),
+        source: dict[str, Any] | None = None,
+        sweep: Path | None = None,
+        progress: bool = True,
+    ) -> None:
+        """Work on the folds that `folder` lacks, then assemble its files.
+
+        Args:
+            source: where the cohort came from, for config.yaml.
+            sweep: a folder of other runs, whose references need not be fitted again.
+        """
+        task, entries = self.task, self.entries
+        data = {**(source or {}), **asdict(task.cohort.options)}
+        config = {"data": data, "model": self.spec.to_config(), **asdict(task.settings)}
+        write_text(
+            yaml.safe_dump(config, sort_keys=False, allow_unicode=True), folder / "config.yaml"
+        )
+
+        everything = [*self.folds, final_fold(task)]
+        todo = [fold for fold in everything if not fold_folder(folder, fold).exists()]
+        calls = [
+            (task, fold, entries, self.device, borrow(task, fold, entries, sweep)) for fold in todo
+        ]
+        title = entries[-1].spec.name if progress else None
+        sizes = [len(fold.train) + 100 for fold in todo]
+        for result in spread(work_on, calls, sizes, task.settings.jobs, title):
+            write_fold(result, folder)
+
+        with whole(folder / "model") as partial:
+            shutil.copytree(fold_folder(folder, everything[-1]) / "model", partial)
+        outcomes = [read_fold(fold_folder(folder, fold)) for fold in everything]
+        write_run(folder, task, entries, self.folds, outcomes, notes, device=self.device)
+
+
+def _require_both_classes(task: Task) -> None:
+    label = task.rows["label"].dropna()
+    if label.empty:
+        raise InputError(
+            "No target has a result. Check that the results are not all pending, and that the "
+            "target.* options leave something to predict."
+        )
+    if label.all():
+        raise InputError(
+            "Every target is positive, so there is nothing to tell carriers from. Exports often "
+            "list positive cultures only: add the negative swabs, or use target.unit=stay, which "
+            "counts a stay with no positive culture as negative."
+        )
+    if not label.any():
+        raise InputError(
+            "No target is positive, so there is nothing to learn. For risks without training, "
+            "run: stm predict model=stm_gnn_pretrained data.path=..."
+        )

@@ -1,0 +1,102 @@
+"""Optuna inside one outer fold, a batch of trials at a time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from stm.data.cohort.time_rule import Floats
+from stm.data.tasks.folds import Fold
+from stm.data.tasks.task import Task
+from stm.evaluation.metrics import balanced_accuracy, log_loss
+from stm.learners.class_weights import log_odds
+from stm.learners.learner import Learner, Trial, Validation
+from stm.learners.spec import ModelSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    best: Validation
+    trials: pd.DataFrame
+    passes: int
+
+
+def trial_seed(task: Task, fold: Fold, trial: int) -> int:
+    """From the run's seed, the fold's start and the trial, and so from nothing that comes later."""
+    entropy = [task.settings.seed, fold.start % 2**32, trial]
+    return int(np.random.SeedSequence(entropy).generate_state(1)[0])
+
+
+def inner_loss(task: Task, fold: Fold, logits: Floats) -> float:
+    """The objective over the pooled inner folds; lower is better."""
+    label = task.rows["label"].to_numpy()
+    held = label[fold.validated]
+    loss = log_loss(held, expit(logits))
+    if task.settings.tuning.objective == "balanced_accuracy" and 0 < held.sum() < len(held):
+        # Few rows give many ties, which the log loss breaks.
+        loss = 1 - balanced_accuracy(held, logits >= log_odds(label[fold.train])) + 1e-3 * loss
+    return loss if np.isfinite(loss) else np.inf
+
+
+def tune(task: Task, fold: Fold, spec: ModelSpec, learner: Learner[Any, Any], data: Any) -> Tuned:
+    """The first trial is always the model's defaults."""
+    tuning = task.settings.tuning
+    if not fold.inner:
+        untried = Trial(spec.params, trial_seed(task, fold, 0))
+        return Tuned(Validation(np.zeros(0), untried), pd.DataFrame(), 0)
+    count = tuning.trials if spec.search else 0
+    search = _Search(spec, tuning.batch, trial_seed(task, fold, 2**31)) if count > 1 else None
+    best, least, passes, log = None, np.inf, 0, []
+    for first in range(0, max(count, 1), tuning.batch):
+        numbers = range(first, min(first + tuning.batch, max(count, 1)))
+        proposals = [search.propose(k) if search else {} for k in numbers]
+        trials = [
+            Trial({**spec.params, **proposal}, trial_seed(task, fold, k))
+            for k, proposal in zip(numbers, proposals, strict=True)
+        ]
+        for k, outcome in zip(numbers, learner.validate(data, trials), strict=True):
+            loss = inner_loss(task, fold, outcome.logits)
+            if search:
+                search.tell(k, loss)
+            if best is None or loss < least:
+                best, least = outcome, loss
+            passes += outcome.passes
+            log.append({"trial": k, "loss": loss, **outcome.trial.params})
+    assert best is not None
+    return Tuned(best, pd.DataFrame(log), passes)
+
+
+class _Search:
+    def __init__(self, spec: ModelSpec, batch: int, seed: int) -> None:
+        import optuna
+
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=min(batch, 10))
+        self._study = optuna.create_study(sampler=sampler)
+        self._spaces = {name: _distribution(space) for name, space in spec.search.items()}
+        self._defaults = {name: spec.params[name] for name in spec.search if name in spec.params}
+        self._asked: dict[int, Any] = {}
+
+    def propose(self, number: int) -> dict[str, Any]:
+        # The defaults may lie outside the search space, so Optuna is not told of them.
+        if number == 0:
+            return self._defaults
+        self._asked[number] = self._study.ask(self._spaces)
+        return self._asked[number].params
+
+    def tell(self, number: int, loss: float) -> None:
+        if number:
+            self._study.tell(self._asked.pop(number), loss)
+
+
+def _distribution(space: Mapping[str, Any]) -> Any:
+    from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+
+    if "choices" in space:
+        return CategoricalDistribution(space["choices"])
+    low, high, log = space["low"], space["high"], space.get("log", False)
+    whole = isinstance(low, int) and isinstance(high, int)
+    return (IntDistribution if whole else FloatDistribution)(low, high, log=log)

@@ -1,0 +1,82 @@
+"""Spreading folds over processes, with a progress bar."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from rich.console import Console
+from rich.progress import BarColumn, Progress, ProgressColumn, Task, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+Result = TypeVar("Result")
+
+
+def spread(
+    work: Callable[..., Result],
+    calls: Sequence[tuple[Any, ...]],
+    sizes: Sequence[float],
+    jobs: int,
+    title: str | None,
+) -> Iterator[Result]:
+    """Results as they finish. `sizes` are the calls' expected costs; with no title, no progress."""
+    jobs = max(min(cpu_count() if jobs == -1 else jobs, len(calls)), 1)
+    console = Console(stderr=True, quiet=title is None)
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TimeElapsedColumn(),
+        _TimeLeft(),
+    )
+    with (
+        Progress(
+            *columns, console=console, transient=True, disable=not console.is_terminal
+        ) as progress,
+        parallel_config(
+            "loky", inner_max_num_threads=1, initializer=_die_with, initargs=(os.getpid(),)
+        ),
+    ):
+        bar = progress.add_task(f"{title}: 0 of {len(calls)} fits", total=sum(sizes), finish=None)
+        started, done = time.monotonic(), 0.0
+        results = Parallel(jobs, return_as="generator_unordered", batch_size=1)(
+            delayed(_numbered)(k, work, *call) for k, call in enumerate(calls)
+        )
+        for count, (k, result) in enumerate(results, 1):
+            yield result
+            done += sizes[k]
+            # The other workers are, on average, half-way through a fold of their own.
+            under_way = min((jobs - 1) * sizes[k] / 2, (sum(sizes) - done) / 2)
+            finish = started + (time.monotonic() - started) * sum(sizes) / (done + under_way)
+            text = f"{title}: {count} of {len(calls)} fits"
+            progress.update(bar, completed=done, description=text, finish=finish)
+            if not console.is_terminal:
+                console.print(f"{text}, {_left(finish)}", markup=False)
+
+
+def _numbered(number: int, work: Callable[..., Result], *arguments: Any) -> tuple[int, Result]:
+    return number, work(*arguments)
+
+
+def _left(finish: float | None) -> str:
+    if finish is None:
+        return "estimating the time left"
+    minutes, seconds = divmod(round(max(finish - time.monotonic(), 0)), 60)
+    return f"about {minutes}:{seconds:02d} left"
+
+
+class _TimeLeft(ProgressColumn):
+    def render(self, task: Task) -> Text:
+        return Text(_left(task.fields["finish"]))
+
+
+def _die_with(parent: int) -> None:
+    """A worker whose parent was killed would otherwise hold its core for minutes."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
