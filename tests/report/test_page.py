@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from stm.commands.report import report
+from stm.report.methods import methods
 from stm.report.screening import write_screening_list
 
 
@@ -67,6 +68,20 @@ def test_figures_hold_users_text_as_text(sweep):
 
 def test_every_table_names_its_protocol(sweep):
     assert all("prospective" in path.read_text("utf-8") for path in sweep.glob("tables/*"))
+
+
+@pytest.mark.parametrize(
+    ("record", "words"),
+    [
+        ({"split": "external"}, "None was fitted, tuned or recalibrated"),
+        ({"split": "random"}, "one patient could be in training and test"),
+        ({"target": {"unit": "swab", "results_known": "sampled"}}, "scores may exceed"),
+        ({"target": {"unit": "stay", "days_into_stay": 2}}, "made 2 days into the stay"),
+    ],
+)
+def test_the_methods_follow_the_design(write_run, tmp_path, record, words):
+    comparison = report([write_run(tmp_path, {}, **record)], resamples=0, page=False)
+    assert words in " ".join(methods(comparison.sections[0]))
 
 
 def test_a_new_report_removes_only_its_own_stale_files(write_run, sweep, tmp_path):

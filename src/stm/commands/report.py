@@ -1,15 +1,14 @@
 """`stm report`: one comparison from a run, several runs or a sweep."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
-from tempfile import mkdtemp
 
 from stm.errors import InputError
 from stm.output import write_csv
 from stm.report.comparison import Comparison, compare
 from stm.report.runs import find_runs, is_run
 from stm.report.terminal import show
+from stm.study.run_folder import output_folder
 
 __all__ = ["Comparison", "report", "show"]
 
@@ -34,7 +33,7 @@ def report(
         _refuse_to_overwrite(output_dir, [run.folder for run in found])
     sections = compare(found, resamples, ensembles)
     if output_dir is None:
-        output_dir = folders[0] if len(folders) == 1 else _new_folder()
+        output_dir = folders[0] if len(folders) == 1 else output_folder(None, "report")
 
     comparison = Comparison(sections, failures, output_dir, page)
     write_csv(comparison.metrics, output_dir / "metrics.csv")
@@ -54,9 +53,3 @@ def _refuse_to_overwrite(output_dir: Path, compared: Sequence[Path]) -> None:
             f"output_dir {output_dir} holds a run, whose own results this comparison would "
             "replace. Name another folder, or leave output_dir out."
         )
-
-
-def _new_folder() -> Path:
-    Path("outputs").mkdir(exist_ok=True)
-    prefix = f"report_{datetime.now():%Y-%m-%d_%H-%M-%S}_"
-    return Path("outputs", Path(mkdtemp(prefix=prefix, dir="outputs")).name)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,7 @@ class Section:
     @property
     def notes(self) -> list[str]:
         notes = [note for record in self.records for note in record.get("notes", ())]
-        design = ("folds", "target", "objective")
+        design = ("split", "folds", "target", "objective")
         if any(each.get(key) != self.record.get(key) for each in self.records for key in design):
             notes.append(
                 "These runs share their test targets but differ in design. "
@@ -108,6 +109,8 @@ class Section:
         pairs += self.variants
         best = dict.fromkeys([self.leader, self.graph_leader or self.leader])
         pairs += [(name, other) for name in best for other in self.models]
+        # The GCNs differ only in their edges, so each is a control for the others.
+        pairs += permutations([n for n, model in self.models.items() if model.family == "gnn"], 2)
         return self.scores.compare(pairs)
 
     def metric(self, model: str, metric: str = "auroc", stratum: str = "all") -> Any:

@@ -61,7 +61,7 @@ def _verdict(section: Section, trusted: bool) -> str:
         if section.metric(leader).ci_low <= 0.5:
             return f"{leader} scored above the baseline, {baseline}, but no better than chance."
         return f"{leader} was better than the baseline, {baseline}."
-    return f"{leader} was no better than the baseline, {baseline}, beyond what chance explains."
+    return f"{leader} was no better than the baseline, {baseline}."
 
 
 def _too_few_resamples(section: Section) -> bool:
@@ -101,7 +101,7 @@ def _scores(section: Section) -> Iterator[str]:
     if gap.ci_low > 0 and _too_few_resamples(section):
         yield f"{count(section.resamples, 'resample')} cannot test its lead: use more."
     elif gap.ci_low > 0 and not _survives_selection(section):
-        yield "Its lead over the baseline is not significant once that is allowed for."
+        yield "Allowing for that choice, its lead over the baseline is not significant."
     if all(section.metric(name).ci_low <= 0.5 for name in section.singles):
         yield "No model was clearly better than chance, which is an AUROC of 0.5."
 

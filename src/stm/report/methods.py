@@ -81,20 +81,25 @@ def _timing(record: dict[str, Any]) -> str:
 
 def _validation(section: Section) -> str:
     record, overall = section.record, section.metric(section.leader)
+    internal = f"internal, in {count(len(record['folds']), 'outer fold')}"
     design = {
-        "time": "each testing on a later period than it was trained on",
-        "patient": "split by patient, so that nobody was in both training and test",
-        "random": "split at random, so that one patient could be in both training and test",
+        "time": f"{internal}, each testing on a later period than it was trained on",
+        "patient": f"{internal}, split by patient, so that nobody was in both training and test",
+        "random": f"{internal}, split at random, so one patient could be in training and test",
+        "external": "external, on targets that the saved models had never seen",
     }[record["split"]]
     subjects = section.scores.panel.group.max() + 1
     return (
-        f"Validation was internal, in {count(len(record['folds']), 'outer fold')}, {design}. "
-        f"The pooled test set held {count(overall.n, 'target')} from {count(subjects, 'subject')}, "
+        f"Validation was {design}. "
+        f"The test set held {count(overall.n, 'target')} from {count(subjects, 'subject')}, "
         f"{overall.positives:,} of the targets positive. No sample size was calculated."
     )
 
 
 def _fitting(section: Section) -> str:
+    models = f"The models were {listing(section.singles)}."
+    if section.record["split"] == "external":
+        return f"{models} None was fitted, tuned or recalibrated on these targets."
     trials = sorted({section.models[name].trials for name in section.singles} - {0})
     tuning = "Hyper-parameters were left at their defaults."
     if trials:
@@ -105,9 +110,8 @@ def _fitting(section: Section) -> str:
             "on inner folds."
         )
     return (
-        f"The models were {listing(section.singles)}. {tuning} Scaling, the imputation of missing "
-        "values, calibration and decision thresholds were fitted within each outer fold's "
-        "training data."
+        f"{models} {tuning} Scaling, the imputation of missing values, calibration and decision "
+        "thresholds drew on each outer fold's training data alone."
     )
 
 

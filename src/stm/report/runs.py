@@ -10,9 +10,10 @@ import pandas as pd
 from stm.errors import InputError
 from stm.evaluation.panel import REQUIRED, STRATUM, check
 from stm.output import read_csv, read_json
+from stm.study.run_folder import FAILED
 
 FORMAT = 1
-_MARKS = ("run.json", "failed.txt", "folds")
+_MARKS = ("run.json", FAILED, "folds")
 _NEEDED = ("models", "protocol", "targets_fingerprint", "target", "folds", "split", "cohort")
 
 
@@ -55,7 +56,8 @@ def _jobs(folder: Path) -> list[Path]:
         raise InputError(f"{folder} is not a folder. Give the output_dir of a run or a sweep.")
     if is_run(folder):
         return [folder]
-    jobs = [job for job in folder.iterdir() if is_run(job) and not job.name.startswith(".")]
+    visible = [job for job in folder.iterdir() if not job.name.startswith(".")]
+    jobs = [job for job in visible if is_run(job) or (job / "config.yaml").exists()]
     if not jobs:
         raise InputError(
             f"{folder} has no run.json, nor has any folder directly inside it. "
@@ -68,7 +70,7 @@ def _jobs(folder: Path) -> list[Path]:
 def _read(folder: Path) -> Run | Failure:
     job, path = folder.resolve().name, folder / "run.json"
     if not path.exists():
-        note = folder / "failed.txt"
+        note = folder / FAILED
         reason = note.read_text(encoding="utf-8", errors="replace") if note.exists() else ""
         return Failure(job, reason.strip() or "It has not finished.")
     try:

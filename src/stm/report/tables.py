@@ -30,7 +30,7 @@ def tables(section: Section, featured: Sequence[str]) -> dict[str, Table]:
         *_tests(section),
         _ablations(section),
         _scores(section, "ensembles", "Ensembles", ensembles, ("coverage", "auroc", *_MACRO)),
-        *_strata(section, featured),
+        *_strata(section, featured[:5]),
         _scores(section, "calibration", "Quality of the risks", singles, _PROBABILITY),
         _scores(section, "screening", "Positives per 100 screened", singles, _YIELD),
     ]
@@ -45,6 +45,7 @@ def _cohort(section: Section) -> Table:
     cohort = section.record["cohort"]
     totals = [cohort["targets"], cohort["targets"] - cohort["positives"], cohort["positives"]]
     rows = [["Targets", "", *(f"{total:,}" for total in totals)]]
+    rows.append(["Subjects", "with such a target", *(f"{n:,}" for n in cohort["subjects"])])
     previous = ""
     for entry in cohort["characteristics"]:
         if "counts" in entry:
@@ -56,7 +57,7 @@ def _cohort(section: Section) -> Table:
         previous = entry["heading"]
     return Table(
         "cohort",
-        "All labelled targets, training and test",
+        "All labelled targets",
         ["Group", "Characteristic", "All", "Negative", "Positive"],
         [list(map(Cell, row)) for row in rows],
         labels=2,

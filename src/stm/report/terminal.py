@@ -9,7 +9,7 @@ from stm.report.comparison import Comparison, Section
 from stm.report.finding import finding
 from stm.report.wording import bounds, number, printable
 
-_COLUMNS = {"average_precision": "AP", "balanced_accuracy": "Bal. acc.", "log_loss": "Log loss"}
+_COLUMNS = {"average_precision": "AP", "balanced_accuracy": "Bal acc", "log_loss": "Log loss"}
 
 
 def show(comparison: Comparison, console: Console | None = None) -> None:

@@ -29,6 +29,7 @@ def test_a_small_cohort_worked_by_hand():
     )
     summary = summarise(build_task(Cohort(swabs, patients=patients)))
     assert (summary["targets"], summary["positives"], summary["unlabelled"]) == (3, 1, 1)
+    assert summary["subjects"] == [2, 2, 1]
     entries = {entry["name"]: entry for entry in summary["characteristics"]}
     assert entries["patient"]["counts"] == [3, 2, 1]
     assert entries["age"]["quartiles"] == [[60, 80, 80], [50, 60, 70], [80, 80, 80]]

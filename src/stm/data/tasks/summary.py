@@ -27,9 +27,10 @@ def summarise(task: Task) -> dict[str, Any]:
         "sizes": _sizes(task.cohort),
         "targets": len(rows),
         "positives": int(rows["label"].sum()),
+        "subjects": [rows["entity"][side].nunique() for side in _sides(rows)],
         "unlabelled": len(task.rows) - len(rows),
         "characteristics": list(_characteristics(rows, task.cohort)),
-        "timeline": _timeline(rows) if len(rows) else None,
+        "timeline": _timeline(rows, task.cohort.origin.shifted_dates) if len(rows) else None,
     }
 
 
@@ -48,10 +49,13 @@ def _sizes(cohort: Cohort) -> dict[str, int]:
     return {name: int(size) for name, size in sizes.items() if size}
 
 
+def _sides(rows: pd.DataFrame) -> list[pd.Series]:
+    return [rows["label"].notna(), rows["label"] == 0, rows["label"] == 1]
+
+
 def _characteristics(rows: pd.DataFrame, cohort: Cohort) -> Iterator[dict[str, Any]]:
     """Table 1: each entry holds a value for all targets, the negative ones and the positive."""
-    sides = [rows["label"].notna(), rows["label"] == 0, rows["label"] == 1]
-
+    sides = _sides(rows)
     is_patient = rows["subject"] == "patient"
 
     def counted(heading: str, name: str, member: pd.Series) -> Iterator[dict[str, Any]]:
@@ -76,8 +80,8 @@ def _characteristics(rows: pd.DataFrame, cohort: Cohort) -> Iterator[dict[str, A
 
     for subject in ("patient", "bed", "room"):
         yield from counted("Subject", subject, rows["subject"] == subject)
-    for name in ("never_positive", "known_carrier"):
-        yield from counted("History", name.replace("_", " "), rows[f"stratum_{name}"] == 1)
+    yield from counted("History", "never positive before", rows["stratum_never_positive"] == 1)
+    yield from counted("History", "known carrier", rows["stratum_known_carrier"] == 1)
     yield from described("Sampling", "condition", rows["condition"].astype("str"))
     for moment in ("before", "after"):
         yield from counted("Sampling", f"{moment} cleaning", rows["cleaning"] == moment)
@@ -97,7 +101,7 @@ def _identifies(feature: pd.Series) -> bool:
     return str(feature.name).endswith("_id") or bool(numbered and values.is_unique)
 
 
-def _timeline(rows: pd.DataFrame) -> dict[str, Any]:
+def _timeline(rows: pd.DataFrame, shifted: bool) -> dict[str, Any]:
     """Targets per period and, for a small cohort, each target on an unnamed line per subject."""
     first, label = int(rows["day"].min()), rows["label"].to_numpy(dtype=int)
     day = rows["day"].to_numpy(dtype=int) - first
@@ -112,7 +116,7 @@ def _timeline(rows: pd.DataFrame) -> dict[str, Any]:
         "positive": np.bincount(day[label == 1] // width, minlength=periods).tolist(),
         "subjects": {},
     }
-    if len(rows) <= _DOTS:
+    if len(rows) <= _DOTS and not shifted:
         lines: dict[str, list[str]] = {}
         events = rows.assign(event=[f"{d}{'-+'[y]}" for d, y in zip(day, label, strict=True)])
         ordered = events.sort_values(["day", "entity", "label"])
