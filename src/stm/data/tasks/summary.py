@@ -79,7 +79,7 @@ def _characteristics(rows: pd.DataFrame, cohort: Cohort) -> Iterator[dict[str, A
         yield from counted(heading, f"{name}: other", values.notna() & ~values.isin(common))
 
     for subject in ("patient", "bed", "room"):
-        yield from counted("Subject", subject, rows["subject"] == subject)
+        yield from counted("Kind", subject, rows["subject"] == subject)
     yield from counted("History", "never positive before", rows["stratum_never_positive"] == 1)
     yield from counted("History", "known carrier", rows["stratum_known_carrier"] == 1)
     yield from described("Sampling", "condition", rows["condition"].astype("str"))
