@@ -86,7 +86,7 @@ class CrossValidation:
 class Tuning:
     trials: int = 20
     # Trials proposed, and trained, together. It shapes the results, so `jobs` never sets it.
-    batch: int = 10
+    batch: int = 20
     objective: str = "log_loss"
 
     def __post_init__(self) -> None:
