@@ -1,8 +1,31 @@
 # @package _global_
-# The same comparison, with the negative stays under-sampled to match the positive ones.
+# gcn_paper, with the negative stays under-sampled to match the positive ones.
 defaults:
-  - gcn_paper
-  - _self_
+  - override /protocol: paper
+  - override /data: mimic3
+
+sweep:
+  model:
+    - gcn_in_ward
+    - gcn_out_ward
+    - gcn_all_links
+    - gcn_no_edges
+    - logistic
+    - knn
+    - random_forest
+    - catboost
 
 target:
+  unit: stay
   balanced: true
+# 60% of stays to train on, 20% to choose on and 20% to test on.
+cv:
+  split: random
+  folds: 1
+  test_share: 0.2
+  inner_folds: 1
+# Every model keeps its defaults, so that the full database takes minutes.
+tuning:
+  trials: 0
+evaluation:
+  ensembles: true

@@ -11,7 +11,8 @@ epochs: 400  # at most: the inner folds choose
 patience: 40
 learning_rate: 0.01
 weight_decay: 0.005
-threshold: 0.9  # on the class-weighted score; null lets the inner folds choose
+# On the class-weighted score. null is 0.9 under the paper protocol; else the inner folds choose.
+threshold: null
 
 search:
   learning_rate: {low: 0.005, high: 0.05, log: true}

@@ -7,7 +7,8 @@ import torch
 from sklearn.metrics import roc_auc_score
 
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.time_rule import parse_day
+from stm.data.cohort.time_rule import DAY, parse_day
+from stm.data.simulation import simulate
 from stm.data.simulation.mimic import write_mimic3
 from stm.data.sources.mimic import read_mimic
 from stm.data.tasks.build import build_screening_task, build_task
@@ -153,6 +154,24 @@ def test_cutting_the_cohort_off_changes_no_earlier_prediction(small, bare_dates,
         earlier = np.flatnonzero(task.rows["day"] <= parse_day(CUT, "cut"))
         found.append(risks(state, task, earlier))
     assert len(found[0]) > 150
+    pd.testing.assert_series_equal(*found, rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("days_into_stay", [0, 2])
+def test_the_time_rule_holds_on_a_swab_cohort_with_moves_between_rooms(days_into_stay):
+    cohort = simulate("unit", seed=1, clock_times=True).cohort
+    cohort = changed(cohort, swabs=cohort.swabs.assign(reported_at=pd.NaT))
+    start, cut = (str(t.date()) for t in cohort.stays["start"].quantile([0.5, 0.7]))
+    chosen, found = settings(test_starts=[start]), []
+    chosen.target = Target(unit="stay", days_into_stay=days_into_stay)
+    for version in (cohort, cut_off(cohort, cut)):
+        task = build_task(version, chosen)
+        state, _ = fitted(task, links="all", epochs=10)
+        begun = task.nodes["start"].to_numpy()[task.rows["node"]] // DAY < parse_day(cut, "cut")
+        found.append(
+            risks(state, task, np.flatnonzero(begun & (task.rows["day"] <= parse_day(cut, "cut"))))
+        )
+    assert len(task.nodes) < len(version.stays) and len(found[0]) > 50
     pd.testing.assert_series_equal(*found, rtol=0, atol=1e-5)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from stm.data.cohort.time_rule import Floats, Ints
 from stm.data.tasks.folds import Fold
+from stm.data.tasks.stays import as_stay_task
 from stm.data.tasks.task import Task
 from stm.data.views.encoder import Encoder
 from stm.data.views.stay_features import FROM_NEIGHBOURS_LABELS, all_stay_features
@@ -24,6 +25,7 @@ from stm.learners.learner import Learner, Trial, Validation
 from stm.models.gcn import GCN, Propagation, propagate
 from stm.output import read_json, write_json
 
+PAPER_THRESHOLD = 0.9
 CHECK_EVERY = 10
 """Epochs between looks at the validation rows, which is when the host waits for the device."""
 
@@ -38,7 +40,7 @@ class Options:
     patience: int = 40
     learning_rate: float = 0.01
     weight_decay: float = 0.005
-    threshold: float | None = 0.9
+    threshold: float | None = None
 
     @classmethod
     def of(cls, params: Mapping[str, Any]) -> "Options":
@@ -122,6 +124,8 @@ class GCNLearner(Learner[Data, State]):
 
     def fit(self, data: Data, trial: Trial) -> tuple[State, int]:
         options = Options.of(trial.params)
+        if options.threshold is None and as_stay_task(data.task).hindsight:
+            options = replace(options, threshold=PAPER_THRESHOLD)
         (batch,) = self._batches(data.task, data.encoders, options, [data.fold.train])
         fit = _Fit(batch, options, trial.seed)
         fit.train(options.epochs)

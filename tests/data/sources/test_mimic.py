@@ -68,6 +68,7 @@ def test_only_a_completed_bacterial_culture_is_a_negative_in_the_fourth(tmp_path
         "not done": ("URINE CULTURE", None, None, "TEST CANCELLED, PATIENT CREDITED.", later),
         "unfinished": ("URINE CULTURE", None, None, None, None),
         "viral": ("VIRAL CULTURE", None, None, "NO VIRUS ISOLATED.", later),
+        "yeast": ("FUNGAL CULTURE", 80075, "YEAST", None, later),
         "stain": ("GRAM STAIN", None, None, None, later),
         "clear screen": ("MRSA SCREEN", None, None, "No MRSA isolated.", later),
         "in the comment": ("MRSA SCREEN", None, None, "POSITIVE FOR MRSA.", later),

@@ -65,7 +65,7 @@ class WardStays:
         return swabs.assign(ward_stay=np.where((stay < 0) & soon, following, stay))
 
     def visits(self) -> pd.DataFrame:
-        """Each `staff` member, `day` and `ward_stay` seen, with the day on which that is `known`."""
+        """Each `staff` member, `day` and `ward_stay` seen, and the day when that is `known`."""
         contacts, layout = self._record.cohort.contacts, self._record.layout
         entity, time = layout.codes("patient", contacts), microseconds(contacts["contact_at"])
         # The last stay to have started comes first, so no later arrival can take a contact over.

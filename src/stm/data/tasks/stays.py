@@ -175,7 +175,7 @@ def _rows(record: Record, settings: Settings, targets: pd.DataFrame) -> pd.DataF
 
 
 def _balanced(rows: pd.DataFrame, hindsight: bool) -> pd.DataFrame:
-    """As many stays of each class. The rest stay in the graph, so that degrees give nothing away."""
+    """As many stays of each class. The rest stay in the graph, so degrees give nothing away."""
     if not hindsight:
         raise InputError(
             "target.balanced picks stays by their labels, which the time rule forbids.\n"

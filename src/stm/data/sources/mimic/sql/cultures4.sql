@@ -27,8 +27,11 @@ SELECT
     CASE
         WHEN sampled_at IS NULL THEN 'have no date'
         WHEN org_itemid = 90760 THEN 'were cancelled'
-        WHEN organism IS NOT NULL AND organism <> 'POSITIVE' THEN NULL
-        WHEN organism = 'POSITIVE' OR NOT (screen OR general_culture)
+        -- A virus or a yeast found by its own test is no evidence that bacteria were absent.
+        WHEN organism <> 'POSITIVE'
+            AND NOT regexp_matches(test, 'VIR|^FUNG|YEAST|ACID FAST|ANTIGEN|PCR|TOXIN|PARASITE')
+            THEN NULL
+        WHEN organism IS NOT NULL OR NOT (screen OR general_culture)
             THEN 'are tests other than a bacterial culture'
         WHEN regexp_matches(remark, 'CANCELLED|NOT PERFORMED|NOT PROCESSED') THEN 'were cancelled'
         WHEN reported_at IS NULL THEN 'were never completed'
