@@ -79,7 +79,7 @@ def chart_events(path: Path, rows: int) -> Result:
         with duckdb.connect() as database:
             database.execute("SET enable_progress_bar = false")
             file = database.read_csv(str(path), columns=columns, header=True, auto_detect=False)
-            assert file.count("*").fetchone() == (rows,)
+            assert file.count("*").fetchall() == [(rows,)]
 
     def stream() -> None:
         with tempfile.TemporaryDirectory() as cache:
