@@ -1,0 +1,125 @@
+"""Permutation importance for any model: how much worse it does with one feature shuffled."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stm.data.cohort.time_rule import Floats, Ints
+from stm.data.tasks.task import Task
+from stm.data.views.feature_table import feature_table
+from stm.evaluation.metrics import auroc, log_loss
+from stm.explain.scored_rows import ScoredRows
+
+REPEATS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Importance:
+    """Attributes:
+    repeats: `feature`, `repeat`, `auroc_drop` and `log_loss_rise`, for each shuffle.
+    auroc, log_loss: with nothing shuffled.
+    """
+
+    repeats: pd.DataFrame
+    auroc: float
+    log_loss: float
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Each feature's means and standard deviations (`_sd`), most important first."""
+        scores = self.repeats.groupby("feature")[["auroc_drop", "log_loss_rise"]]
+        table = scores.mean().join(scores.std(), rsuffix="_sd").sort_index(axis=1)
+        return table.sort_values(["auroc_drop", "log_loss_rise"], ascending=False).reset_index()
+
+
+def permutation_importance(scored: ScoredRows, seed: int = 0, repeats: int = REPEATS) -> Importance:
+    """The features are the columns of the tables that the model's learners name in `view`."""
+    features, labels = _Features(scored), scored.labels
+
+    def score(task: Task) -> Floats:
+        risks = scored.risks(task)
+        return np.array([-auroc(labels, risks), log_loss(labels, risks)])
+
+    intact = score(features.copy({}))
+    records = []
+    for repeat in range(repeats):
+        # All features get the same shuffle, so that luck does not decide between two alike.
+        donors = features.draw(np.random.default_rng([seed, repeat]))
+        for name in features.names:
+            changed = features.shuffled(name, donors)
+            harm = (score(features.copy(changed)) if changed else intact) - intact
+            records.append((name, repeat, *harm))
+    columns = ["feature", "repeat", "auroc_drop", "log_loss_rise"]
+    table = pd.DataFrame(records, columns=columns).astype(dict.fromkeys(columns[2:], float))
+    return Importance(table, -intact[0], intact[1])
+
+
+class _Features:
+    """The views of a task that hold a model's features, each as a table for each node type."""
+
+    def __init__(self, scored: ScoredRows) -> None:
+        self._task = task = replace(scored.task, _views={})
+        read: list[Any] = []
+        for member in (member for predictor, _ in scored.parts for member in predictor.members):
+            view = member.learner.view(task, member.spec.params)
+            read += view if isinstance(view, tuple) else [view]
+        self._tables = {
+            key: tables
+            for key, view in task._views.items()
+            if any(view is each for each in read) and (tables := _tables(key, view, task))
+        }
+        self.names = sorted(
+            {
+                name
+                for tables in self._tables.values()
+                for table in tables.values()
+                for name in table
+                if table[name].notna().any()
+            }
+        )
+        is_scored = np.isin(np.arange(len(task.rows)), scored.rows)
+        self._peers = list(task.rows.groupby(["node_type", is_scored]).indices.values())
+
+    def draw(self, random: np.random.Generator) -> dict[Hashable, Ints]:
+        """For each table, the row that each of its rows takes the value from."""
+        donors: dict[Hashable, Ints] = {}
+        for key, tables in self._tables.items():
+            by_target = key == (feature_table,) or isinstance(self._task._views[key], np.ndarray)
+            for kind, table in tables.items():
+                donors[key, kind] = order = np.arange(len(table))
+                for peers in self._peers if by_target else [order.copy()]:
+                    order[peers] = random.permutation(peers)
+        return donors
+
+    def shuffled(self, name: str, donors: dict[Hashable, Ints]) -> dict[Hashable, Any]:
+        """The views that change when this feature is shuffled."""
+        views: dict[Hashable, Any] = {}
+        for key, tables in self._tables.items():
+            new = {kind: table.copy(deep=False) for kind, table in tables.items()}
+            having = [kind for kind, table in tables.items() if name in table]
+            for kind in having:
+                new[kind][name] = tables[kind][name].array.take(donors[key, kind])
+            if all(new[kind][name].equals(tables[kind][name]) for kind in having):
+                continue
+            if isinstance(self._task._views[key], np.ndarray):
+                views[key] = new[None][name].to_numpy()
+            else:
+                views[key] = new.get(None, new)
+        return views
+
+    def copy(self, views: dict[Hashable, Any]) -> Task:
+        """Always a copy: what a learner builds from the features must not outlive one shuffle."""
+        return replace(self._task, _views=self._task._views | views)
+
+
+def _tables(key: Any, view: Any, task: Task) -> dict[str | None, pd.DataFrame]:
+    if isinstance(view, pd.DataFrame):
+        return {None: view}
+    if isinstance(view, dict) and all(isinstance(part, pd.DataFrame) for part in view.values()):
+        return view
+    if isinstance(view, np.ndarray) and view.shape == (len(task.rows),):
+        return {None: pd.DataFrame({key[0].__name__: view})}
+    return {}
