@@ -21,6 +21,9 @@ class Trial:
     params: Mapping[str, Any]
     seed: int
 
+    def but(self, **params: Any) -> "Trial":
+        return Trial({**self.params, **params}, self.seed)
+
 
 @dataclass(frozen=True, eq=False)
 class Validation:

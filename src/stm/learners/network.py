@@ -3,7 +3,7 @@
 import copy
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from stm.data.cohort.time_rule import Floats, Ints, pick
 from stm.data.tasks.folds import Fold, Split
 from stm.data.tasks.task import Task
 from stm.data.views.encoder import Encoder
-from stm.data.views.node_features import encode_nodes, fit_encoders, node_features
+from stm.data.views.node_features import NodeFeatures, encode_nodes, fit_encoders, node_features
 from stm.data.views.snapshot_graph import SnapshotGraph, snapshot_graph
 from stm.learners.class_weights import balancing_weights, for_rows, prior_log_odds
 from stm.learners.course import Course, Lesson
@@ -68,7 +68,7 @@ class NetworkLearner(Learner[Training, Trained]):
         self.network = network
         self.uses_graph = getattr(network, "uses_graph", True)
 
-    def view(self, task: Task, params: Mapping[str, Any]) -> object:
+    def view(self, task: Task, params: Mapping[str, Any]) -> NodeFeatures:
         return task.view(node_features)
 
     def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Training:
@@ -85,7 +85,7 @@ class NetworkLearner(Learner[Training, Trained]):
                 steering = TRAINING | dict(members[0].params)
                 ended = course.run(replicas, int(steering["epochs"]), int(steering["patience"]))
                 for k, logits, best, ran in zip(group, *ended, strict=True):
-                    refit = replace(trials[k], params={**trials[k].params, "epochs": int(best)})
+                    refit = trials[k].but(epochs=int(best))
                     outcomes[k] = Validation(logits, refit, snapshots * int(ran))
         return [outcomes[k] for k in range(len(trials))]
 
@@ -163,10 +163,11 @@ class NetworkLearner(Learner[Training, Trained]):
         return task.view(snapshot_graph)
 
     def _encoders(self, task: Task, train: Ints) -> dict[str, Encoder]:
-        return fit_encoders(task, train, shared=not getattr(self.network, "uses_node_types", False))
+        shared = not getattr(self.network, "uses_node_types", False)
+        return fit_encoders(task, self.view(task, {}), train, shared)
 
     def _encode(self, task: Task, encoders: dict[str, Encoder], rows: Ints) -> dict[str, Any]:
-        return encode_nodes(task, encoders, nodes_through(self._graph(task), rows))
+        return encode_nodes(self.view(task, {}), encoders, nodes_through(self._graph(task), rows))
 
     def _weights(self, task: Task, train: Ints) -> Floats:
         return balancing_weights(task, train)

@@ -10,27 +10,31 @@ from stm.data.views.encoder import Encoder
 from stm.data.views.snapshot_graph import NODE_TYPES, snapshot_graph
 from stm.data.views.subject_features import subject_features
 
+NodeFeatures = dict[str, pd.DataFrame]
+"""For each node type, its nodes' features, indexed by position in the graph."""
 
-def node_features(task: Task) -> dict[str, pd.DataFrame]:
-    """For each node type, its nodes' features, indexed by position in the graph."""
-    nodes = task.view(snapshot_graph).nodes
-    features = subject_features(task, nodes)
+
+def node_features(task: Task) -> NodeFeatures:
+    return by_node_type(task, subject_features(task, task.view(snapshot_graph).nodes))
+
+
+def by_node_type(task: Task, features: pd.DataFrame) -> NodeFeatures:
+    node_type = task.view(snapshot_graph).nodes["node_type"].to_numpy()
     types = NODE_TYPES if task.settings.graph.staff else NODE_TYPES[:2]
-    return {name: features[nodes["node_type"].to_numpy() == k] for k, name in enumerate(types)}
+    return {name: features[node_type == code] for code, name in enumerate(types)}
 
 
-def fit_encoders(task: Task, rows: Ints, shared: bool = True) -> dict[str, Encoder]:
+def fit_encoders(
+    task: Task, features: NodeFeatures, rows: Ints, shared: bool = True
+) -> dict[str, Encoder]:
     """Learn the scaling from these targets, and from the unswabbed nodes in their snapshots.
 
     With `shared`, all node types get the same columns.
     """
     graph = task.view(snapshot_graph)
-    snapshot = graph.nodes["snapshot"].to_numpy()
-    seen = np.isin(snapshot, snapshot[graph.node_of_row[rows]]) & (
-        graph.nodes["row"].to_numpy() < 0
-    )
+    snapshot, unswabbed = graph.nodes["snapshot"].to_numpy(), graph.nodes["row"].to_numpy() < 0
+    seen = np.isin(snapshot, snapshot[graph.node_of_row[rows]]) & unswabbed
     seen[graph.node_of_row[rows]] = True
-    features = task.view(node_features)
     tables = {name: table[seen[table.index]] for name, table in features.items()}
     if shared:
         return dict.fromkeys(tables, Encoder.fit(pd.concat(tables.values())))
@@ -38,10 +42,9 @@ def fit_encoders(task: Task, rows: Ints, shared: bool = True) -> dict[str, Encod
 
 
 def encode_nodes(
-    task: Task, encoders: dict[str, Encoder], count: int
+    features: NodeFeatures, encoders: dict[str, Encoder], count: int
 ) -> dict[str, NDArray[np.float32]]:
     """The features of the graph's first `count` nodes."""
-    features = task.view(node_features)
     return {
         name: encoder.transform(features[name].loc[: count - 1])
         for name, encoder in encoders.items()

@@ -13,7 +13,7 @@ from stm.data.cohort.time_rule import NEVER, parse_day
 from stm.data.tasks.build import build_task
 from stm.data.tasks.task import Task
 from stm.data.views.encoder import Encoder
-from stm.data.views.node_features import encode_nodes, fit_encoders
+from stm.data.views.node_features import encode_nodes, fit_encoders, node_features
 from stm.data.views.snapshot_graph import NODE_TYPES, snapshot_graph
 from stm.settings import Settings
 
@@ -38,7 +38,7 @@ class Snapshots(Sequence["HeteroData"]):
             name: graph.nodes[name].to_numpy() for name in ("day", "entity", "row", "node_type")
         }
         self._edges = graph.edges
-        self._x = encode_nodes(task, encoders, len(graph.nodes))
+        self._x = encode_nodes(task.view(node_features), encoders, len(graph.nodes))
         self._x_row = graph.nodes.groupby("node_type").cumcount().to_numpy()
         self._label = np.append(task.rows["label"], np.nan).astype(np.float32)
         self._known_day = np.append(task.rows["known_day"], NEVER)
@@ -103,4 +103,6 @@ def build_snapshots(
     limit = day.quantile(interpolation="lower")
     if scale_before is not None:
         limit = parse_day(scale_before, "scale_before")
-    return Snapshots(task, fit_encoders(task, np.flatnonzero(day < limit)))
+    return Snapshots(
+        task, fit_encoders(task, task.view(node_features), np.flatnonzero(day < limit))
+    )

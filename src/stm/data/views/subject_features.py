@@ -22,11 +22,7 @@ def subject_features(task: Task, queries: pd.DataFrame) -> pd.DataFrame:
             for targets their own `swabs.NAME` columns.
     """
     record, chosen = task.record, task.settings.features
-    at = {
-        name: queries[name].to_numpy(np.int64)
-        for name in ("entity", "day", "stay", "ward", "room", "bed")
-    }
-    at["kind"] = record.layout.kind[at["entity"]]
+    at = coordinates(record, queries)
     columns: Columns = {
         "subject": pd.Categorical.from_codes(at["kind"], pd.Index(KINDS)),
         "condition": queries["condition"].array,
@@ -39,7 +35,16 @@ def subject_features(task: Task, queries: pd.DataFrame) -> pd.DataFrame:
         name: values.astype(np.float32) if isinstance(values, np.ndarray) else values
         for name, values in columns.items()
     }
-    return pd.DataFrame(columns | _users_columns(record, at, queries), copy=False)
+    return pd.DataFrame(columns | users_columns(record, at, queries), copy=False)
+
+
+def coordinates(record: Record, queries: pd.DataFrame) -> dict[str, Ints]:
+    """Who, when and where, as arrays, and each entity's `kind`."""
+    at = {
+        name: queries[name].to_numpy(np.int64)
+        for name in ("entity", "day", "stay", "ward", "room", "bed")
+    }
+    return at | {"kind": record.layout.kind[at["entity"]]}
 
 
 def _log_days(days: Ints, known: Any) -> Any:
@@ -105,12 +110,15 @@ def _neighbours(task: Task, at: dict[str, Ints]) -> Columns:
     for level in ("bed", "room"):
         columns[f"{level}_positive"] = record.results.known(at[level], day).last_positive
         columns[f"{level}_carrier_days"] = np.log1p(around.carrier_days(at[level], day))
-    for route, exposure in around.exposure(entity, day).items():
+    exposures = around.exposure(entity, day)
+    if task.settings.target.unit == "swab":
+        exposures["staff"] = around.exposure_through_staff(entity, day)
+    for route, exposure in exposures.items():
         columns[f"{route}_exposure"] = np.where(patient, np.log1p(exposure), np.nan)
     return columns
 
 
-def _users_columns(record: Record, at: dict[str, Ints], queries: pd.DataFrame) -> Columns:
+def users_columns(record: Record, at: dict[str, Ints], queries: pd.DataFrame) -> Columns:
     """The user's own columns, as `table.column`."""
     cohort, layout = record.cohort, record.layout
     entity, day = at["entity"], at["day"]
