@@ -10,13 +10,10 @@ defaults:
 
 output_dir: null
 
-# stm claims and names its own folders, so Hydra writes nothing for a single run.
+# stm claims and names its own folders, so Hydra writes nothing.
 hydra:
   output_subdir: null
   run:
     dir: .
-  sweep:
-    dir: ${output_dir}
-    subdir: ${hydra.job.num}_${hydra.runtime.choices.model}
   job:
     chdir: false

@@ -7,6 +7,7 @@ from typing import Any
 from stm.errors import InputError, unknown
 
 CONFIGS = Path(str(files("stm.configs")))
+GROUPS = ("experiment", "model", "data", "protocol")
 
 
 def names(group: str) -> list[str]:
@@ -24,10 +25,10 @@ def read_config(group: str, name: str | Path) -> dict[str, Any]:
 
     if not is_file_name(name) and name not in names(group):
         raise unknown(group, name, names(group))
-    path = Path(name) if is_file_name(name) else CONFIGS / group / f"{name}.yaml"
+    path = Path(name).expanduser() if is_file_name(name) else CONFIGS / group / f"{name}.yaml"
     try:
         content = OmegaConf.to_container(OmegaConf.load(path))
-    except (OSError, yaml.YAMLError) as error:
+    except (OSError, ValueError, yaml.YAMLError) as error:
         raise InputError(f"The {group} file {path} cannot be read: {error}") from error
     if not isinstance(content, dict):
         raise InputError(f"The {group} file {path} must hold lines of the form 'key: value'.")
@@ -42,3 +43,9 @@ def merged(*layers: dict[str, Any]) -> dict[str, Any]:
             nested = isinstance(value, dict) and isinstance(result.get(key), dict)
             result[key] = merged(result[key], value) if nested else value
     return result
+
+
+def nested(key: str, value: Any) -> dict[str, Any]:
+    """`a.b` and a value, as `{"a": {"b": value}}`."""
+    first, _, rest = key.partition(".")
+    return {first: nested(rest, value) if rest else value}

@@ -1,7 +1,9 @@
 """The errors that `stm` raises on purpose."""
 
 import difflib
+import errno
 import importlib
+import os
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -28,3 +30,9 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"This needs '{module}', which is not installed. "
             f'In your clone of the project, run: pip install ".[{extra}]"'
         ) from error
+
+
+def is_disk_full(error: Exception) -> bool:
+    """Told by the system's words, since libraries wrap them in errors of their own."""
+    codes = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return any(os.strerror(code) in str(error) for code in codes)

@@ -6,11 +6,15 @@ from typing import Any
 
 
 def exports(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
-    """A module `__getattr__` that finds each name in the module that `homes` gives for it."""
+    """A module `__getattr__` that finds each name in the module that `homes` gives for it.
+
+    `module:name` stands for an object that has another name there.
+    """
 
     def find(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(homes[name], package), name)
+        module, _, own_name = homes[name].partition(":")
+        return getattr(importlib.import_module(module, package), own_name or name)
 
     return find

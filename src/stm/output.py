@@ -22,13 +22,16 @@ def whole(path: Path) -> Iterator[Path]:
     """Yield a temporary name for a file or folder, which becomes `path` once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{PARTIAL}{secrets.token_hex(4)}-{path.name}")
+    old = partial.with_name(f"{partial.name}.old")
     try:
         yield partial
         if partial.is_dir() and path.is_dir():
-            shutil.rmtree(path)
+            # Deleting takes many steps, and a kill between them would leave half a folder.
+            path.replace(old)
         partial.replace(path)
     finally:
         discard(partial)
+        discard(old)
 
 
 def discard(path: Path) -> None:
@@ -62,6 +65,20 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         safe.to_csv(partial, index=False, lineterminator="\n")
 
 
+def write_workbook(table: pd.DataFrame, path: Path) -> None:
+    """A workbook can mark a cell as text, so there an id such as 007 or =1+1 is verbatim."""
+    from xlsxwriter import Workbook
+
+    with whole(path) as partial, Workbook(partial, {"in_memory": True}) as book:
+        sheet = book.add_worksheet(path.stem)
+        sheet.add_write_handler(str, type(sheet).write_string)
+        cells = table.astype(object).where(table.notna(), None)
+        for number, row in enumerate([table.columns, *cells.itertuples(index=False)]):
+            sheet.write_row(number, 0, row)
+        sheet.freeze_panes(1, 0)
+        sheet.autofit()
+
+
 def read_csv(path: Path | str, text: Iterable[str] = ()) -> pd.DataFrame:
     """Read a table that `stm` wrote, with ids (and the `text` columns) as the user gave them."""
     header = pd.read_csv(path, nrows=0).columns
@@ -71,6 +88,8 @@ def read_csv(path: Path | str, text: Iterable[str] = ()) -> pd.DataFrame:
         dtype=dict.fromkeys(names, "str"),
         keep_default_na=False,
         na_values=[""],
+        float_precision="round_trip",
+        low_memory=False,
     )
     for name in table.select_dtypes(include="string"):
         table[name] = table[name].str.removeprefix("'")

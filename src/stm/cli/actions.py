@@ -1,126 +1,111 @@
 """Each command: from a job's config to its function, and its result to the terminal."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from stm.cli.job import Job
+from stm.commands.sweep import Launcher, refuse_if_any_failed, run_sweep
 from stm.errors import InputError
 from stm.study.run_folder import output_folder
 
-if TYPE_CHECKING:
-    from stm.data.cohort.cohort import Cohort
-    from stm.study.predictor import Predictor
+Config = dict[str, Any]
 
 
-def train(job: Job) -> None:
-    from stm.commands.sources import SOURCE_KEYS, load_cohort
-    from stm.commands.train import train_one
-
-    data, spec, settings = job.config["data"], job.model, job.settings
-    source = {key: data[key] for key in SOURCE_KEYS if key in data}
-    folder = train_one(
-        load_cohort(data), spec, settings, job.config["output_dir"], source, job.sweep
-    )
-    if job.sweep is None:
-        report_sweep(folder)
-
-
-def report_sweep(folder: Path) -> None:
-    from stm.commands.report import report, show
-
-    show(report([folder]))
+def run(command: str, configs: list[Config], sweep: bool, launcher: Launcher | None) -> None:
+    output_dir = configs[0]["output_dir"]
+    if command == "train":
+        return _train(configs, sweep, launcher)
+    if not sweep:
+        return _ACTIONS[command](configs[0], output_dir)
+    folder = output_folder(output_dir, "sweep")
+    jobs = [(command, partial(_ACTIONS[command], config)) for config in configs]
+    with run_sweep(jobs, {command: configs}, folder, launcher):
+        return refuse_if_any_failed(folder)
 
 
-def report(job: Job) -> None:
-    from stm.commands.report import report, show
-
-    show(report(job.config.get("runs") or [], **job.given("output_dir", "resamples", "ensembles")))
-
-
-def check(job: Job) -> None:
-    from stm.commands.check import check, show
-    from stm.commands.sources import load_cohort
-
-    target, cohort = job.settings.target, load_cohort(job.config["data"])
-    folder = (
-        output_folder(job.config["output_dir"], "check") if len(cohort.susceptibilities) else None
-    )
-    show(check(cohort, folder, rule=target.rule, count_intermediate=target.count_intermediate))
-
-
-def predict(job: Job) -> None:
-    from stm.commands.predict import predict
-    from stm.report.screening_summary import show_screening
-
-    predictor = _predictor(job)
-    cohort = _cohort_for(job, predictor)
-    folder = output_folder(job.config["output_dir"], "predict")
-    found = predict(cohort, predictor, job.config.get("as_of"), folder)
-    show_screening(found.risks, found.as_of, found.model, found.notes, folder)
-
-
-def evaluate(job: Job) -> None:
-    from stm.commands.evaluate import evaluate
+def _train(configs: list[Config], sweep: bool, launcher: Launcher | None) -> None:
+    from stm.commands.experiments import plan
     from stm.commands.report import show
+    from stm.commands.train import train_jobs
 
-    if "run" not in job.given("run"):
-        raise InputError("Say which trained model to score: run=OUTPUT_DIR of `stm train`.")
-    cohort = _cohort_for(job, _predictor(job))
-    show(evaluate(cohort, **job.given("run", "output_dir"), **_model_options(job)))
+    comparison = train_jobs(plan(configs), configs[0]["output_dir"], sweep=sweep, launcher=launcher)
+    show(comparison)
+    refuse_if_any_failed(comparison.output_dir)
 
 
-def explain(job: Job) -> None:
-    from stm.commands.explain import explain, show
+def _report(config: Config, output_dir: Path | None) -> None:
+    from stm.commands.report import report, show
 
-    paths_only = "patient" in job.given("patient") and not (
-        job.given("run") or job.was_typed("model")
-    )
-    predictor = None if paths_only else _predictor(job)
-    cohort = _cohort_for(job, predictor)
-    folder = output_folder(job.config["output_dir"], "explain")
+    show(report(config.get("runs") or [], output_dir, **_given(config, "resamples", "ensembles")))
+
+
+def _check(config: Config, output_dir: Path | None) -> None:
+    from stm.commands.check import check, show
+    from stm.commands.experiments import settings_in
+
+    target, folder = settings_in(config).target, output_folder(output_dir, "check")
     show(
-        explain(
-            cohort, predictor, output_dir=folder, **job.given("patient", "as_of", "top", "seed")
+        check(
+            config["data"], folder, rule=target.rule, count_intermediate=target.count_intermediate
         )
     )
 
 
-def simulate(job: Job) -> None:
-    data, folder = job.config["data"], job.config["output_dir"]
-    if folder is None:
-        raise InputError("Say where to write the cohort: output_dir=NEW_FOLDER")
-    seed = job.settings.seed if "seed" in job.typed else data.get("seed", 0)
-    if data["source"] == "mimic3":
-        from stm.data.simulation.mimic import write_mimic3
+def _predict(config: Config, output_dir: Path | None) -> None:
+    from stm.commands.predict import predict
+    from stm.report.screening_summary import show_screening
 
-        write_mimic3(folder, seed=seed, **job.given("transfers", "chart_events", "random_cultures"))
-    elif other := sorted(
-        set(data) - {"source", "path", "preset", "seed", "simulation"} | set(job.given("transfers"))
-    ):
-        raise InputError(f"'{other[0]}' is not an option here. See: stm simulate --help")
-    else:
-        from stm.commands.simulate import simulate
-
-        simulate(folder, data.get("preset", "paper"), seed, **data.get("simulation", {}))
-    print(f"Wrote {folder}. Next: stm check data.path={folder}")
+    folder = output_folder(output_dir, "predict")
+    found = predict(
+        config["data"], output_dir=folder, **_given(config, "run", "as_of", "model", "device")
+    )
+    show_screening(found.risks, found.as_of, found.model, found.notes, folder)
 
 
-def _model_options(job: Job) -> dict[str, Any]:
-    from stm.study.nested import choose_device
+def _evaluate(config: Config, output_dir: Path | None) -> None:
+    from stm.commands.evaluate import evaluate
+    from stm.commands.report import show
 
-    # One pass over the history is over before a GPU has started, so it is used only on request.
-    device = choose_device("cuda") if job.settings.device == "cuda" else "cpu"
-    return {"model": job.model if job.was_typed("model") else None, "device": device}
+    if not _given(config, "run"):
+        raise InputError("Say which trained model to score: run=OUTPUT_DIR of `stm train`.")
+    show(evaluate(config["data"], config["run"], output_dir, **_given(config, "model", "device")))
 
 
-def _predictor(job: Job) -> "Predictor":
+def _explain(config: Config, output_dir: Path | None) -> None:
+    from stm.commands.explain import explain, show
+    from stm.commands.sources import load_as_trained
     from stm.study.model_folder import open_model
 
-    return open_model(job.config.get("run"), **_model_options(job))
+    predictor = None
+    if _given(config, "run", "model") or not _given(config, "patient"):
+        predictor = open_model(config.get("run"), **_given(config, "model", "device"))
+    cohort = load_as_trained(config["data"], predictor.training if predictor else {})
+    options = _given(config, "patient", "as_of", "top", "seed")
+    show(explain(cohort, predictor, output_dir=output_folder(output_dir, "explain"), **options))
 
 
-def _cohort_for(job: Job, predictor: "Predictor | None") -> "Cohort":
-    from stm.commands.sources import load_as_trained
+def _simulate(config: Config, output_dir: Path | None) -> None:
+    from shlex import quote
 
-    trained = predictor.training.get("data_options", {}) if predictor else {}
-    return load_as_trained(job.config["data"], trained)
+    from stm.commands.simulate import simulate_source
+
+    if output_dir is None:
+        raise InputError("Say where to write the cohort: output_dir=NEW_FOLDER")
+    options = _given(config, "seed", "transfers", "chart_events", "random_cultures")
+    simulate_source(config["data"], output_dir, **options)
+    print(f"Wrote {output_dir}. Next: stm check data.path={quote(str(output_dir))}")
+
+
+def _given(config: Config, *keys: str) -> Config:
+    return {key: config[key] for key in keys if config.get(key) is not None}
+
+
+_ACTIONS: dict[str, Callable[[Config, Path | None], None]] = {
+    "check": _check,
+    "evaluate": _evaluate,
+    "explain": _explain,
+    "predict": _predict,
+    "report": _report,
+    "simulate": _simulate,
+}

@@ -6,39 +6,45 @@ from typing import Any
 
 from hydra.core.config_store import ConfigStore
 
-from stm.catalogue import CONFIGS, is_file_name, names, read_config
-from stm.cli.overrides import GROUPS, Arguments, unquoted
+from stm.catalogue import CONFIGS, GROUPS, is_file_name, names, read_config
+from stm.cli.overrides import Arguments, items, unquoted
+from stm.commands.experiments import read_data_config, read_experiment
+from stm.commands.sources import source_at
 from stm.errors import InputError, unknown
-from stm.study.run_folder import safe_name
+from stm.learners.spec import model_spec
+from stm.study.run_folder import digest
 
 
 def resolve_groups(arguments: Arguments) -> None:
     """Register the user's files with Hydra, and apply what the experiment and the data imply."""
-    values = arguments.values
+    values, flags = arguments.values, arguments.flags
     folders = [
-        Path(folder)
-        for flag, folder in zip(arguments.flags, arguments.flags[1:], strict=False)
-        if flag in ("--config-dir", "-cd")
+        Path(flags[at + 1]) for at, flag in enumerate(flags) if flag in ("--config-dir", "-cd")
     ]
-    if "data" not in values and (source := _mimic_version(values.get("data.path"))):
-        values["data"] = source
-    for group in GROUPS:
-        if group not in values:
-            continue
-        typed = unquoted(values[group])
-        chosen = [_choose(group, name, folders) for name in typed.split(",")]
-        values[group] = ",".join(name for name, _ in chosen)
-        if group == "experiment":
-            for key, options in chosen[0][1].get("sweep", {}).items():
-                if key not in values:
-                    values[key] = ",".join(map(str, options))
-                    arguments.multirun = True
+    folders.append(Path("configs"))
+    chosen: dict[str, list[Any]] = {
+        group: items(unquoted(values.pop(group))) for group in GROUPS if group in values
+    }
+    if "data.path" in values and (source := source_at(unquoted(values["data.path"]))):
+        chosen.setdefault("data", [source])
+    if "experiment" in chosen:
+        if len(chosen["experiment"]) > 1:
+            raise InputError("Run one experiment at a time, then: stm report runs=[DIR,DIR]")
+        experiment = read_experiment(_find("experiment", chosen.pop("experiment")[0], folders))
+        values["experiment"] = _stored("experiment", experiment.settings)
+        for key, options in experiment.choices.items():
+            if key in GROUPS:
+                chosen.setdefault(key, options)
+            elif key not in values:
+                arguments.swept[key] = options
+        arguments.implies_sweep = experiment.is_sweep
+    for group, options in chosen.items():
+        values[group] = ",".join(_hydra_name(group, option, folders) for option in options)
 
 
-def _choose(group: str, name: str, folders: list[Path]) -> tuple[str, dict[str, Any]]:
-    """The name by which Hydra finds the config, and its content."""
-    candidates = [folder / group / f"{name}.yaml" for folder in [*folders, Path("configs")]]
-    own = [path for path in candidates if path.exists()]
+def _find(group: str, name: str, folders: list[Path]) -> str | Path:
+    """A packaged name as it is, or the path of the user's file."""
+    own = [path for folder in folders if (path := folder / group / f"{name}.yaml").exists()]
     if name in names(group):
         packaged = (CONFIGS / group / f"{name}.yaml").read_bytes()
         for path in own:
@@ -47,26 +53,25 @@ def _choose(group: str, name: str, folders: list[Path]) -> tuple[str, dict[str, 
                     f"{path} has the name of a packaged {group}, which would hide it. "
                     f"Rename it, or write {group}={path}."
                 )
-        return name, read_config(group, name)
+        return name
     if not is_file_name(name) and not own:
         raise unknown(group, name, names(group))
-
     path = Path(name if is_file_name(name) else own[0]).expanduser()
-    content = read_config(group, path)
     # A model's code usually lies beside its config file.
     sys.path.append(str(path.parent.resolve()))
-    stored = safe_name(path.stem) + "_own" * (path.stem in names(group))
+    return path
+
+
+def _hydra_name(group: str, option: Any, folders: list[Path]) -> str:
+    found = _find(group, option, folders) if isinstance(option, str) else option
+    if isinstance(found, str):
+        return found
     if group == "model":
-        content.setdefault("name", path.stem)
-    package = None if group == "model" else "_global_"
-    ConfigStore.instance().store(stored, content, group=group, package=package)
-    return stored, content
+        return _stored(group, model_spec(found).to_config())
+    return _stored(group, read_data_config(found) if group == "data" else read_config(group, found))
 
 
-def _mimic_version(path: str | None) -> str | None:
-    if not path:
-        return None
-    folder = Path(unquoted(path)).expanduser()
-    if any(folder.glob("hosp/microbiologyevents.csv*")):
-        return "mimic4"
-    return "mimic3" if any(folder.glob("MICROBIOLOGYEVENTS.csv*")) else None
+def _stored(group: str, content: dict[str, Any]) -> str:
+    name, package = f"own_{digest(content)[:12]}", None if group == "model" else "_global_"
+    ConfigStore.instance().store(name, content, group=group, package=package)
+    return name

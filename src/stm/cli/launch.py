@@ -1,90 +1,109 @@
-"""Running a command through Hydra: once, or as a sweep."""
+"""Hydra composes a config for each job, and may hand the jobs to a launcher."""
 
 import os
 import sys
+import tempfile
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import hydra
-from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from stm.catalogue import merged
 from stm.cli import actions
 from stm.cli.groups import resolve_groups
-from stm.cli.job import Job, refuse_unknown_keys
-from stm.cli.overrides import Arguments, parse, unquoted
-from stm.commands.sweep import keeping_failure
+from stm.cli.keys import refuse_unknown_keys
+from stm.cli.overrides import Arguments, parse, quoted
 from stm.errors import InputError, import_extra
-from stm.study.run_folder import FAILED, claim, output_folder
 
-_DO_NOT_CHANGE_RESULTS = ("jobs", "output_dir")
+_REQUESTS = {"timeout_min": 720, "cpus_per_task": 2, "mem_gb": 8}
 
 
 def launch(command: str, typed: list[str]) -> None:
     arguments = parse(typed)
-    refuse_unknown_keys(command, arguments.values)
+    refuse_unknown_keys(command, [*arguments.values, *["data"] * bool(arguments.names)])
     sys.path.append(str(Path.cwd()))
     resolve_groups(arguments)
-    if any("launcher=submitit" in word for word in arguments.passed_on):
+    configs = _compose(arguments)
+    if command != "train" and "model" not in arguments.values:
+        # The default model is the one to train; the other commands use that of the run.
+        configs = [config | {"model": None} for config in configs]
+    if configs:
+        launcher = _launcher(arguments.launcher, configs[0].get("jobs"))
+        actions.run(command, configs, arguments.multirun or bool(launcher), launcher)
+
+
+def _compose(arguments: Arguments) -> list[dict[str, Any]]:
+    """Every job's config, so that a mistake is found before any job starts."""
+    configs = []
+
+    def keep(config: DictConfig) -> None:
+        configs.append(config)
+
+    only_printing = {"--cfg", "-c", "--info", "-i"} & set(arguments.flags)
+    sweeping = arguments.multirun or arguments.implies_sweep or arguments.launcher
+    with tempfile.TemporaryDirectory() as scratch:
+        words = [*arguments.flags, *["-m"] * bool(sweeping), *arguments.overrides()]
+        _hydra([*words, *[f"hydra.sweep.dir={quoted(scratch)}"] * (not only_printing)], keep)
+    try:
+        contents: list[Any] = [OmegaConf.to_container(each, resolve=True) for each in configs]
+    except OmegaConfBaseException as error:
+        raise _unreadable(error) from error
+    return [merged(content, {"data": arguments.names}) for content in contents]
+
+
+def _launcher(chosen: dict[str, str], cores: Any) -> actions.Launcher | None:
+    name = chosen.get("hydra/launcher", "basic")
+    if name == "basic":
+        if len(chosen) > ("hydra/launcher" in chosen):
+            raise InputError("Choose the launcher too: hydra/launcher=submitit_slurm")
+        return None
+    requests = {}
+    if name.startswith("submitit"):
         import_extra("hydra_plugins.hydra_submitit_launcher", "slurm")
-        arguments.multirun = True
-    if not arguments.multirun or {"--cfg", "-c", "--info", "-i"} & set(arguments.flags):
-        arguments.multirun = False
-        return _through_hydra(command, arguments)
-
-    chosen = arguments.values.get("output_dir")
-    folder = output_folder(chosen and unquoted(chosen), "sweep")
-    arguments.values["output_dir"] = str(folder)
-    swept = {
-        key: value for key, value in arguments.values.items() if key not in _DO_NOT_CHANGE_RESULTS
-    }
-    with claim(folder, {"command": command, **swept}):
-        _through_hydra(command, arguments)
-        if command == "train":
-            actions.report_sweep(folder)
-    if failed := sorted(path.parent.name for path in folder.glob(f"*/{FAILED}")):
-        raise InputError(f"Some jobs failed: {', '.join(failed)}. Each has the reason in {FAILED}.")
+        requests = _REQUESTS | ({"cpus_per_task": cores} if cores not in (None, -1) else {})
+    values = {f"hydra.launcher.{key}": value for key, value in requests.items()} | chosen
+    words = [f"{'+' * key.count('additional_parameters.')}{key}={v}" for key, v in values.items()]
+    return partial(_submit, words)
 
 
-def _through_hydra(command: str, arguments: Arguments) -> None:
-    words = [
-        *arguments.flags,
-        *["-m"] * arguments.multirun,
-        *arguments.overrides(),
-        *arguments.passed_on,
-    ]
-    run = partial(_run, command, tuple(arguments.values), tuple(sys.path))
+def _submit(words: list[str], calls: Sequence[Callable[[], None]], folder: Path) -> None:
+    paths = list(sys.path)
 
-    @hydra.main(config_path="pkg://stm.configs", config_name="config", version_base="1.3")
-    def stm(config: DictConfig) -> None:
-        run(config)
+    def work(config: DictConfig) -> None:
+        # This may be a process that has not seen the folders of the user's own models.
+        sys.path.extend(path for path in paths if path not in sys.path)
+        calls[config.job]()
 
+    place = [f"hydra.sweep.dir={quoted(str(folder))}", "hydra.sweep.subdir=."]
+    print(f"Waiting for {len(calls)} launched job(s) in {folder}", file=sys.stderr)
+    try:
+        _hydra(["-m", f"+job=range({len(calls)})", *words, *place], work)
+    except RuntimeError as error:
+        reason = "\n".join(str(error).strip().splitlines()[:4])
+        raise InputError(
+            f"The launcher stopped: {reason}\nJobs that have started go on. When they have ended, "
+            f"the same command with output_dir={folder} does the rest."
+        ) from error
+
+
+def _hydra(words: list[str], work: Callable[[DictConfig], None]) -> None:
     # Hydra reads its arguments from `sys.argv`, and reports errors itself unless told not to.
     with patch.object(sys, "argv", ["stm", *words]), patch.dict(os.environ, HYDRA_FULL_ERROR="1"):
         try:
-            stm()
+            hydra.main("pkg://stm.configs", "config", version_base="1.3")(work)()
         except (HydraException, OmegaConfBaseException) as error:
-            reason = str(error).partition("Config search path")[0].strip().splitlines()[:4]
-            hint = (
-                "To sweep over several values, add -m."
-                if "multirun" in str(error)
-                else "See: stm --help"
-            )
-            raise InputError("\n".join(["The options cannot be read:", *reason, hint])) from error
+            raise _unreadable(error) from error
 
 
-def _run(command: str, typed: tuple[str, ...], paths: tuple[str, ...], config: DictConfig) -> None:
-    # A launcher may have moved this call to a process that has not seen the user's folders.
-    sys.path.extend(path for path in paths if path not in sys.path)
-    content = OmegaConf.to_container(config, resolve=True)
-    assert isinstance(content, dict)
-    action, settings = getattr(actions, command), HydraConfig.get()
-    if settings.mode != RunMode.MULTIRUN:
-        return action(Job.of(content, typed))
-    folder = Path(settings.sweep.dir, settings.sweep.subdir)
-    with keeping_failure(folder):
-        action(Job.of({**content, "output_dir": folder}, typed, sweep=folder.parent))
+def _unreadable(error: Exception) -> InputError:
+    if "multirun" in str(error):
+        first = str(error).splitlines()[0]
+        return InputError(f"{first}\nAdd -m to sweep over the values, or write a list as [a,b].")
+    reason = str(error).partition("Config search path")[0].strip().splitlines()[:4]
+    return InputError("\n".join(["The options cannot be read:", *reason, "See: stm --help"]))

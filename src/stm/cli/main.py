@@ -5,7 +5,9 @@ import sys
 from collections.abc import Sequence
 
 from stm.cli.help import COMMANDS, command_help, overview
-from stm.errors import InputError, unknown
+from stm.errors import InputError, is_disk_full, unknown
+
+_BAD_PATH = (errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -29,12 +31,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _stop(str(error), 2)
     except KeyboardInterrupt:
         _stop("Stopped. The same command with the same output_dir goes on from here.", 130)
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    except Exception as error:
+        if is_disk_full(error):
             _stop(
                 "The disk is full. Make room; the same command and output_dir go on from here.", 1
             )
-        if error.errno in (errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EEXIST):
+        if isinstance(error, OSError) and error.errno in _BAD_PATH:
             _stop(f"{error.filename} cannot be used: {error.strerror}. Choose another path.", 2)
         raise
 

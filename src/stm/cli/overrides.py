@@ -3,56 +3,81 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+import yaml
 from hydra.core.override_parser.types import Quote, QuotedString
 
+from stm.catalogue import GROUPS, merged, nested
 from stm.errors import InputError
 
-GROUPS = ("experiment", "model", "data", "protocol")
-_FLAGS_WITH_VALUES = {"--config-dir", "-cd", "--cfg", "-c", "--package", "-p"}
+_FLAGS_WITH_VALUES = ("--config-dir", "-cd", "--cfg", "-c", "--package", "-p")
+_FLAGS = (*_FLAGS_WITH_VALUES, "--resolve", "--info", "-i")
+_ALIASES = {"hydra.run.dir": "output_dir", "hydra.sweep.dir": "output_dir"}
 _PATHS = ("data.path", "output_dir", "run", "target.rule")
 # Hydra would read these as numbers or booleans (`010`, `no`), or stop at an accent or a bracket.
 _TEXT = re.compile(
     r"runs|patient|as_of|cv\.test_starts|target\.(organisms|sites)"
-    r"|data\.(preset|ignore|missing|screened_for|(tables|columns|words|subject_by_site|features)\..+)"
+    r"|data\.(preset|ignore|missing|screened_for|features\..+)|model\.(name|description)"
 )
-_MAPPINGS = re.compile(r"(data\.(?:subject_by_site|words))\.(.+)")
+_NAMES = re.compile(r"data\.(tables|columns|words|subject_by_site)(?:\.(.+))?")
 
 
 @dataclass
 class Arguments:
-    """Attributes:
-    values: each key's value as it was typed.
-    passed_on: Hydra's own flags and overrides.
+    """A command line, sorted.
+
+    Attributes:
+        values: each key's value as it was typed.
+        names: the user's own headers and words. Hydra never sees them, as a site such as
+            "bed rail" cannot be part of one of its keys.
+        swept: the values that an experiment gives to each key that it sweeps over.
+        launcher: the overrides that choose and set up Hydra's launcher.
+        passed_on: Hydra's other overrides.
+        implies_sweep: whether the experiment is a sweep, and so needs no `-m`.
     """
 
     values: dict[str, str] = field(default_factory=dict)
+    names: dict[str, Any] = field(default_factory=dict)
+    swept: dict[str, list[Any]] = field(default_factory=dict)
+    launcher: dict[str, str] = field(default_factory=dict)
     passed_on: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     multirun: bool = False
+    implies_sweep: bool = False
 
     def overrides(self) -> list[str]:
-        return [_override(key, value, self.multirun) for key, value in self.values.items()]
+        values = {key: ",".join(map(_spelt, options)) for key, options in self.swept.items()}
+        values |= {key: _protected(key, value, self.multirun) for key, value in self.values.items()}
+        return [*(f"{_hydra_key(key)}={value}" for key, value in values.items()), *self.passed_on]
 
 
 def parse(typed: list[str]) -> Arguments:
     arguments, words = Arguments(), iter(typed)
     for word in words:
         key, equals, value = word.partition("=")
+        key = _ALIASES.get(key, key.lstrip("+"))
         if word in ("-m", "--multirun"):
             arguments.multirun = True
-        elif word.startswith("-"):
-            given = [value] if equals else [next(words, "")] * (word in _FLAGS_WITH_VALUES)
+        elif key in _FLAGS:
+            given = [value] if equals else [next(words, "")] * (key in _FLAGS_WITH_VALUES)
             arguments.flags += [key, *given]
-        elif word.startswith("~") or key.lstrip("+").startswith("hydra"):
+        elif key.startswith(("hydra/launcher", "hydra.launcher.")):
+            arguments.launcher[key] = value
+        elif key.startswith(("~", "hydra")):
             arguments.passed_on.append(word)
-        elif not equals:
+        elif key.startswith("-") or not equals:
+            example = f"{key.lstrip('-')}={value or 'VALUE'}" if key[0:1] == "-" else "model=gat"
             raise InputError(
-                f"'{word}' is not an option. Write options as KEY=VALUE, such as data.path={word}, "
+                f"'{word}' is not an option. Write options as KEY=VALUE, such as {example}, "
                 "and put quotes around a value with spaces."
             )
+        elif named := _NAMES.fullmatch(key):
+            arguments.names = merged(arguments.names, {named[1]: _names(*named.groups(), value)})
+        elif not value:
+            raise InputError(f"{key} has no value. Leave no space after the '='.")
         else:
-            arguments.values[key.lstrip("+")] = value
+            arguments.values[key] = value
     return arguments
 
 
@@ -64,28 +89,46 @@ def unquoted(text: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
 
 
-def _override(key: str, value: str, multirun: bool) -> str:
-    if key in GROUPS:
-        return f"{key}={value}"
-    if key in _PATHS or _TEXT.fullmatch(key):
-        value = _as_text(key, value, multirun)
-    if mapping := _MAPPINGS.fullmatch(key):
-        # A site such as "bed rail" cannot be part of a key, so it travels in a value.
-        name = mapping[2].encode().hex()
-        return f"++named.x{name}_{mapping[1].split('.')[1]}=[{quoted(mapping[1])},{quoted(mapping[2])},{value}]"
-    return f"++{key}={value}"
+def items(text: str) -> list[str]:
+    """The parts of `a,"b, c"`, or the whole if it names a file."""
+    if Path(text).expanduser().exists():
+        return [text]
+    return [unquoted(part.strip()) for part in re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", text)]
 
 
-def _as_text(key: str, value: str, multirun: bool) -> str:
-    if (value == "null" and key != "data.preset") or value.startswith("{"):
+def _hydra_key(key: str) -> str:
+    # A model's parameters are kept apart from its file, since those that are set are not tuned.
+    return key if key in GROUPS else "++" + re.sub(r"^model\.", "params.", key)
+
+
+def _is_list(value: str) -> bool:
+    return value.startswith("[") and value.endswith("]")
+
+
+def _names(option: str, name: str | None, value: str) -> Any:
+    content: Any = None if value == "null" else unquoted(value)
+    if _is_list(value):
+        content = items(value[1:-1])
+    elif value.startswith("{"):
+        try:
+            content = yaml.load(re.sub(r":(?=\S)", ": ", value), yaml.BaseLoader)
+        except yaml.YAMLError:
+            raise InputError(f"data.{option} cannot be read. Write it as {{a: b, c: d}}.") from None
+    if name is None:
+        return content
+    return nested(name, content) if option == "columns" else {unquoted(name): content}
+
+
+def _protected(key: str, value: str, multirun: bool) -> str:
+    if not (key in _PATHS or _TEXT.fullmatch(key)) or value == "null":
         return value
-    if key not in _PATHS and value.startswith("[") and value.endswith("]"):
-        return f"[{_each_quoted(value[1:-1])}]"
-    if multirun and key != "output_dir" and not Path(value).exists():
-        return _each_quoted(value)
-    return quoted(unquoted(value))
+    if key not in _PATHS and _is_list(value):
+        return _spelt(items(value[1:-1]))
+    several = multirun and key != "output_dir"
+    return ",".join(map(quoted, items(value) if several else [unquoted(value)]))
 
 
-def _each_quoted(values: str) -> str:
-    items = re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", values)
-    return ",".join(quoted(unquoted(item.strip())) for item in items)
+def _spelt(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_spelt, value))}]"
+    return quoted(value) if isinstance(value, str) else "null" if value is None else str(value)

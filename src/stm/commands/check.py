@@ -9,12 +9,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from stm.commands.sources import Data, load_cohort
 from stm.data.cohort.checks import Finding, find_problems
 from stm.data.cohort.checks.labels import subject_ids
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.schema import SCHEMAS, SUBJECT_IDS, squash
 from stm.data.cohort.table import quote, quote_all
 from stm.output import write_csv
+from stm.study.run_folder import claim
 
 RESULTS = ("positive", "negative", "pending")
 _MOST_PERIODS = 24
@@ -42,8 +44,8 @@ class CheckResult:
 
 
 def check(
-    cohort: Cohort,
-    output_dir: Path | None = None,
+    data: Data,
+    output_dir: str | Path | None = None,
     *,
     rule: str = "magiorakos",
     count_intermediate: bool = True,
@@ -55,6 +57,7 @@ def check(
         rule: The resistance rule that gives each isolate its profile.
         count_intermediate: Whether an I result counts as non-susceptible.
     """
+    cohort = load_cohort(data)
     isolates, path, strange = None, None, []
     if len(cohort.susceptibilities):
         from stm.data.sources.resistance import profile_isolates, unknown_names
@@ -62,8 +65,10 @@ def check(
         isolates = profile_isolates(cohort, rule=rule, count_intermediate=count_intermediate)
         strange = unknown_names(cohort, rule)
         if output_dir is not None:
-            path = Path(output_dir) / "isolates.csv"
-            write_csv(isolates, path)
+            path = Path(output_dir).expanduser() / "isolates.csv"
+            identity = {"data": cohort.fingerprint, "rule": [rule, count_intermediate]}
+            with claim(path.parent, identity, [path.name]):
+                write_csv(isolates, path)
     counts, timeline = _count(cohort.swabs), _timeline(cohort.swabs)
     return CheckResult(cohort, counts, timeline, find_problems(cohort), isolates, path, strange)
 

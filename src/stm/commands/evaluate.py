@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from stm.commands.notes import report_notes
 from stm.commands.report import Comparison, report
+from stm.commands.sources import Data, load_as_trained
 from stm.data.cohort.checks import find_problems
-from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import parse_day
 from stm.data.tasks.build import build_task
 from stm.data.tasks.folds import Fold
@@ -23,7 +24,7 @@ from stm.study.run_record import write_run
 
 
 def evaluate(
-    cohort: Cohort,
+    data: Data,
     run: str | Path,
     output_dir: str | Path | None = None,
     *,
@@ -35,13 +36,12 @@ def evaluate(
     If the cohort holds the training data, only the targets after them are scored.
     """
     chosen = load_model(run, model, device)
+    cohort = load_as_trained(data, chosen.training)
     task, training = build_task(cohort, chosen.settings), chosen.training
     notes = [
         f"This is an external validation. The models were trained on {training['rows']:,} targets "
         f"up to {training['last_day']}, and were not fitted or recalibrated here.",
-        *cohort.origin.notes,
-        *task.notes,
-        *(finding.summary for finding in find_problems(cohort)),
+        *report_notes(task, find_problems(cohort)),
     ]
     scored = task.rows["node_type"].isin(chosen.members[0].learnt)
     if not scored.all():
@@ -71,6 +71,6 @@ def evaluate(
         table = prediction_table(task, rows, predictor, risks, fold.number)
         outcomes[predictor.name] = Outcome(facts, table, pd.DataFrame())
     folder = output_folder(output_dir, "evaluate")
-    with claim(folder, {"data": cohort.fingerprint, "model": entries[-1].configuration}):
+    with claim(folder, {"data": cohort.fingerprint, "saved model": entries[-1].configuration}):
         write_run(folder, task, entries, [fold], [outcomes], notes, split="external")
         return report([folder])

@@ -2,24 +2,55 @@
 
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from stm.errors import InputError
+from stm.errors import InputError, is_disk_full
 from stm.output import write_text
-from stm.study.run_folder import FAILED
+from stm.study.run_folder import FAILED, claim, safe_name
+
+Work = Callable[[Path], object]
+Launcher = Callable[[Sequence[Callable[[], None]], Path], None]
+"""Makes the calls somewhere else, given the sweep's folder, and waits for them."""
 
 
 @contextmanager
-def keeping_failure(job: Path) -> Iterator[None]:
-    """Write the reason into the job's folder, and let the sweep go on."""
-    (job / FAILED).unlink(missing_ok=True)
-    try:
+def run_sweep(
+    jobs: Sequence[tuple[str, Work]],
+    identity: dict[str, Any],
+    folder: Path,
+    launcher: Launcher | None = None,
+) -> Iterator[None]:
+    """Do each named job in a folder of its own, and hold `folder` until the block ends."""
+    calls = [
+        partial(_attempt, work, folder / f"{number}_{safe_name(name)}")
+        for number, (name, work) in enumerate(jobs)
+    ]
+    with claim(folder, identity):
+        if launcher:
+            launcher(calls, folder)
+        else:
+            for call in calls:
+                call()
         yield
+
+
+def refuse_if_any_failed(folder: Path) -> None:
+    if failed := sorted(path.parent.name for path in folder.glob(f"*/{FAILED}")):
+        raise InputError(f"Some jobs failed: {', '.join(failed)}. Each has its reason in {FAILED}.")
+
+
+def _attempt(work: Work, folder: Path) -> None:
+    (folder / FAILED).unlink(missing_ok=True)
+    try:
+        work(folder)
     except Exception as error:
-        reason = (
-            str(error) if isinstance(error, InputError) else f"{error!r}\n{traceback.format_exc()}"
-        )
-        print(f"Job {job.name} failed: {reason}", file=sys.stderr)
-        write_text(reason + "\n", job / FAILED)
+        if is_disk_full(error):
+            raise
+        expected = isinstance(error, InputError)
+        reason = str(error) if expected else f"{error!r}\n{traceback.format_exc()}"
+        print(f"Job {folder.name} failed: {reason.splitlines()[0]}", file=sys.stderr)
+        write_text(reason + "\n", folder / FAILED)

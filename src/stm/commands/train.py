@@ -1,25 +1,28 @@
 """`stm train`: nested cross-validation, a final fit and the report."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
-from stm.commands.experiments import compose
+from stm.commands.experiments import Job, compose, plan
+from stm.commands.notes import report_notes, warnings_before
 from stm.commands.report import Comparison, report
-from stm.commands.sweep import keeping_failure
-from stm.data.cohort.checks import find_problems
+from stm.commands.sources import SOURCE_KEYS, Data, data_keys, load_cohort
+from stm.commands.sweep import Launcher, run_sweep
+from stm.data.cohort.checks import Finding, find_problems
 from stm.data.cohort.cohort import Cohort
 from stm.data.tasks.build import build_task
-from stm.learners.spec import ModelSpec, model_spec
-from stm.settings import Settings, settings_from
+from stm.report.wording import printable
 from stm.study.nested import Study, identity
-from stm.study.run_folder import claim, output_folder, safe_name
+from stm.study.run_folder import claim, digest, output_folder
 
 
 def train(
-    cohort: Cohort,
+    data: Data | None = None,
     model: Any = None,
     output_dir: str | Path | None = None,
     *,
@@ -31,67 +34,78 @@ def train(
     """Judge a model, or several, beside the references.
 
     Args:
+        data: a `Cohort`, a path, or the `data.*` keys; by default, the experiment's.
         model: a packaged name, a config file, a mapping like one, or a class; or a list of them.
         params: the model's parameters to fix instead of tuning.
         settings: as on the command line, with a mapping for each group: `tuning={"trials": 0}`.
-            `seed` may be a list. `data="mimic3"` takes that source's default target.
+            `seed` and `protocol` may be lists.
     """
-    if cohort.origin.shifted_dates:
-        settings.setdefault("data", "mimic3")
-    config = compose(experiment, settings)
-    swept, default, own = config.pop("sweep", {}), config.pop("model"), config.pop("model_params")
-    for key in ("data", "output_dir"):
-        config.pop(key, None)
-    models = _several(model if model is not None else swept.get("model", default))
-    seeds = _several(config.pop("seed", swept.get("seed", 0)))
-    jobs = [
-        (
-            model_spec(
-                {**model_spec(each).to_config(), "_target_": model_spec(each).target, **own}
-            ).pinned(params or {}),
-            settings_from({**config, "seed": seed}),
-        )
-        for each in models
-        for seed in seeds
-    ]
-    if len(jobs) == 1:
-        return report([train_one(cohort, *jobs[0], output_dir, progress=progress)])
+    cohort = data if isinstance(data, Cohort) else None
+    keys = {} if data is None or isinstance(data, Cohort) else data_keys(data)
+    source = "mimic3" if cohort and cohort.origin.shifted_dates else keys.get("source")
+    choices = {key: settings.pop(key, None) for key in ("protocol", "seed")}
+    choices |= {"model": model, "data": source}
+    configs = compose(
+        experiment,
+        {key: value for key, value in choices.items() if value is not None},
+        {**settings, "data": keys, "params": dict(params or {})},
+    )
+    jobs = [replace(job, data={}) if cohort else job for job in plan(configs)]
+    return train_jobs(jobs, output_dir or configs[0].get("output_dir"), cohort, progress=progress)
 
-    folder = output_folder(output_dir, "sweep")
-    described = [identity(cohort, settings, spec) for spec, settings in jobs]
-    with claim(folder, {"jobs": described}):
-        for number, (spec, chosen) in enumerate(jobs):
-            job = folder / f"{number}_{safe_name(spec.name)}"
-            with keeping_failure(job):
-                train_one(cohort, spec, chosen, job, sweep=folder, progress=progress)
+
+def train_jobs(
+    jobs: Sequence[Job],
+    output_dir: str | Path | None,
+    cohort: Cohort | None = None,
+    *,
+    sweep: bool = False,
+    launcher: Launcher | None = None,
+    progress: bool = True,
+) -> Comparison:
+    """Run the jobs, or finish them, and compare them. Several jobs are always a sweep."""
+    console = Console(
+        stderr=True, quiet=not progress, soft_wrap=True, markup=False, highlight=False
+    )
+    sources = {digest(job.data): job.data for job in jobs}
+    checked = {key: _checked(cohort or data) for key, data in sources.items()}
+    for warning in warnings_before([each for _, found in checked.values() for each in found]):
+        console.print(f"Check: {printable(warning)}", style="yellow")
+
+    sweep = sweep or len(jobs) > 1
+    folder = output_folder(output_dir, "sweep" if sweep else "train")
+    if output_dir is None:
+        console.print(f"output_dir={folder}")
+    work, identities = [], []
+    for job in jobs:
+        read = checked[digest(job.data)]
+        identities.append(identity(read[0], job.settings, job.spec))
+        # A launcher stores what it sends, so its jobs read the patients' data for themselves.
+        call = partial(_study, job, None if launcher else read, sweep, progress)
+        work.append((job.spec.name, call))
+    if not sweep:
+        return work[0][1](folder)
+    together = {f"the jobs' {key}": [each[key] for each in identities] for key in identities[0]}
+    with run_sweep(work, together, folder, launcher):
         return report([folder])
 
 
-def train_one(
-    cohort: Cohort,
-    spec: ModelSpec,
-    settings: Settings,
-    output_dir: str | Path | None,
-    source: dict[str, Any] | None = None,
-    sweep: Path | None = None,
-    progress: bool = True,
-) -> Path:
-    """Run one study, or finish it, and return its folder. A sweep's job also gets its metrics."""
-    findings = find_problems(cohort)
-    task = build_task(cohort, settings)
-    if progress and (sweep is None or not any(sweep.glob("*/run.json"))):
-        console = Console(stderr=True, soft_wrap=True, markup=False, highlight=False)
-        for finding in findings:
-            console.print(f"Check: {finding.text}", style="yellow")
-    notes = [*cohort.origin.notes, *task.notes, *(finding.summary for finding in findings)]
-    study = Study(task, spec)
-    folder = output_folder(output_dir, "train")
-    with claim(folder, identity(cohort, settings, spec)):
-        study.run(folder, notes, source, sweep, progress)
-        if sweep is not None:
-            report([folder], page=False)
-    return folder
+def _checked(data: Data) -> tuple[Cohort, list[Finding]]:
+    cohort = load_cohort(data)
+    return cohort, find_problems(cohort)
 
 
-def _several(value: Any) -> Sequence[Any]:
-    return value if isinstance(value, list | tuple | range) else [value]
+def _study(
+    job: Job,
+    read: tuple[Cohort, list[Finding]] | None,
+    in_sweep: bool,
+    progress: bool,
+    folder: Path,
+) -> Comparison:
+    cohort, findings = read or _checked(job.data)
+    task = build_task(cohort, job.settings)
+    study, notes = Study(task, job.spec), report_notes(task, findings)
+    source = {key: job.data[key] for key in SOURCE_KEYS if key in job.data}
+    with claim(folder, identity(cohort, replace(job.settings, device=study.device), job.spec)):
+        study.run(folder, notes, source, folder.parent if in_sweep else None, progress)
+        return report([folder], page=not in_sweep)

@@ -12,6 +12,7 @@ from stm.data.tasks.task import Task
 from stm.data.views.encoder import Encoder, as_numbers, as_text
 from stm.data.views.feature_table import feature_table
 
+TRAINING_KEYS = {"data_options", "rows", "last_day", "stays", "columns", "ranges", "categories"}
 _UNUSUAL_SHARE = 0.1
 
 
@@ -64,7 +65,8 @@ def differences(training: dict[str, Any], task: Task, rows: Ints) -> list[str]:
     columns, notes = _users_columns(task, rows), []
     if lacking := [name for name in training["columns"] if name not in columns]:
         notes.append(
-            f"The model was trained with {', '.join(lacking)}, which these data lack; typical values stand in."
+            f"The model was trained with {', '.join(lacking)}, which these data lack; "
+            "typical values stand in."
         )
     if extra := [
         name for name in columns if name not in training["columns"] and columns[name].notna().any()

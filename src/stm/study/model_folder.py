@@ -10,7 +10,9 @@ from stm.learners.spec import ModelSpec, model_spec
 from stm.output import read_json, whole, write_json
 from stm.settings import Settings, settings_from
 from stm.study.calibration import Calibration
+from stm.study.drift import TRAINING_KEYS
 from stm.study.predictor import Member, Predictor
+from stm.study.workers import choose_device
 
 FORMAT = 1
 
@@ -49,7 +51,7 @@ def load_model(run: str | Path, model: Any = None, device: str = "cpu") -> Predi
     Args:
         model: for a model of your own, its class or config file again.
     """
-    folder = _model_folder(run)
+    folder, device = _model_folder(run), _device(device)
     try:
         content = read_json(folder / "model.json")
         if content["format"] != FORMAT:
@@ -61,9 +63,11 @@ def load_model(run: str | Path, model: Any = None, device: str = "cpu") -> Predi
             _member(saved, folder / str(number), None if number else model, device)
             for number, saved in enumerate(content["members"])
         )
-        calibration = Calibration(**content["calibration"])
-        settings = settings_from(content["settings"])
-        return Predictor(content["name"], members, calibration, settings, content["training"])
+        calibration = Calibration(**_numbers(content["calibration"]))
+        settings, training = settings_from(content["settings"]), dict(content["training"])
+        if not members or (training and not training.keys() >= TRAINING_KEYS):
+            raise ValueError("model.json lacks an entry")
+        return Predictor(str(content["name"]), members, calibration, settings, training)
     except InputError:
         raise
     except Exception as error:  # Each file format's library has errors of its own.
@@ -85,7 +89,7 @@ def open_model(
         return load_model(run, model, device)
     if model is not None:
         spec = model_spec(model)
-        learner = spec.learner(device)
+        learner = spec.learner(_device(device))
         if (state := learner.unfitted(spec.params)) is not None:
             types = {"clinical": 0.0, "environmental": 0.0}
             member = Member(spec, learner, state, types, tuple(types))
@@ -120,4 +124,14 @@ def _member(saved: dict[str, Any], folder: Path, own: Any, device: str) -> Membe
         )
     learner = spec.learner(device)
     state = learner.load(folder) if saved["fitted"] else None
-    return Member(spec, learner, state, saved["priors"], tuple(saved["learnt"]), saved["weight"])
+    priors, weight = _numbers(saved["priors"]), float(saved["weight"])
+    return Member(spec, learner, state, priors, tuple(saved["learnt"]), weight)
+
+
+def _numbers(saved: dict[str, Any]) -> dict[str, float]:
+    return {name: float(value) for name, value in saved.items()}
+
+
+def _device(device: str) -> str:
+    # One pass over the history is over before a GPU has started, so it is used only on request.
+    return "cpu" if Settings(device=device).device == "auto" else choose_device(device)

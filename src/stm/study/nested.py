@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -18,26 +19,17 @@ from stm.settings import Settings
 from stm.study.fold_work import borrow, fold_folder, read_fold, work_on, write_fold
 from stm.study.lineup import line_up
 from stm.study.run_record import write_run
-from stm.study.workers import spread
-
-
-def choose_device(device: str) -> str:
-    if device == "cpu":
-        return device
-    import torch
-
-    if torch.cuda.is_available():
-        return "cuda"
-    if device == "cuda":
-        raise InputError("device=cuda, but torch finds no CUDA device. Use device=cpu or auto.")
-    return "cpu"
+from stm.study.workers import choose_device, spread
 
 
 def identity(cohort: Cohort, settings: Settings, spec: ModelSpec) -> dict[str, Any]:
     """All that must be the same for a run to be resumed."""
-    settings = replace(settings, jobs=1, device=choose_device(settings.device))
-    data = [cohort.fingerprint, cohort.options.result_delay_days]
-    return {**asdict(settings), "model": spec.to_config(), "data": data}
+    return {
+        **asdict(replace(settings, jobs=1)),
+        "model": spec.to_config(),
+        "data": [cohort.fingerprint, cohort.options.result_delay_days],
+        "the version of stm": version("stm-hai"),
+    }
 
 
 class Study:

@@ -3,8 +3,8 @@
 import hashlib
 import json
 import re
-import tempfile
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -28,21 +28,21 @@ def safe_name(name: str) -> str:
 
 
 def output_folder(chosen: str | Path | None, command: str) -> Path:
-    """The folder that the user chose, or else a new one under outputs/."""
+    """The folder that the user chose, or else a new name under outputs/."""
     if chosen is not None:
         return Path(chosen).expanduser()
-    Path("outputs").mkdir(exist_ok=True)
-    prefix = f"{command}_{datetime.now():%Y-%m-%d_%H-%M-%S}_"
-    return Path("outputs", Path(tempfile.mkdtemp(prefix=prefix, dir="outputs")).name)
+    return Path("outputs", f"{command}_{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(3)}")
 
 
 @contextmanager
-def claim(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
-    """Hold a folder that is new, or that the very same work was started in before."""
-    if folder.exists() and not (folder / _IDENTITY).exists() and _is_used(folder):
-        raise InputError(
-            f"output_dir {folder} already holds other files. Name a new or empty folder."
-        )
+def claim(folder: Path, identity: dict[str, Any], files: Sequence[str] = ()) -> Iterator[None]:
+    """Hold a folder that is new, or that the very same work was started in before.
+
+    Args:
+        files: all that will be written, if the folder may also hold other files of the user's.
+    """
+    if not (folder / _IDENTITY).exists():
+        _refuse_if_used(folder, files)
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / _LOCK, blocking=False)
     try:
@@ -50,22 +50,32 @@ def claim(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
     except Timeout:
         raise InputError(f"Another run is writing to {folder}. Name another output_dir.") from None
     try:
-        wanted = {key: digest(value) for key, value in identity.items()}
-        found = read_json(folder / _IDENTITY) if (folder / _IDENTITY).exists() else wanted
-        if changed := sorted(key for key in wanted | found if wanted.get(key) != found.get(key)):
-            raise InputError(
-                f"output_dir {folder} holds a run that differs in: {', '.join(changed)}.\n"
-                "It is left as it is. Name another output_dir."
-            )
+        _mark(folder, {key: digest(value) for key, value in identity.items()})
         for partial in [*folder.glob(f"{PARTIAL}*"), *folder.glob(f"folds/{PARTIAL}*")]:
             discard(partial)
-        write_json(wanted, folder / _IDENTITY)
         yield
     finally:
         lock.release()
 
 
-def _is_used(folder: Path) -> bool:
-    if not folder.is_dir():
-        return True
-    return any(not path.name.startswith((PARTIAL, _LOCK, FAILED)) for path in folder.iterdir())
+def _mark(folder: Path, wanted: dict[str, str]) -> None:
+    if not (folder / _IDENTITY).exists():
+        return write_json(wanted, folder / _IDENTITY)
+    found = read_json(folder / _IDENTITY)
+    if found.keys() != wanted.keys():
+        content = "the output of another command"
+    elif changed := sorted(key for key in wanted if wanted[key] != found[key]):
+        content = f"results that differ in: {', '.join(changed)}"
+    else:
+        return None
+    raise InputError(
+        f"output_dir {folder} holds {content}.\nIt is left as it is. Name another output_dir."
+    )
+
+
+def _refuse_if_used(folder: Path, files: Sequence[str]) -> None:
+    if folder.is_file():
+        raise InputError(f"output_dir {folder} is a file. Name a folder.")
+    for name in sorted(path.name for path in folder.glob("*")):
+        if name in files if files else not name.startswith((PARTIAL, _LOCK, FAILED)):
+            raise InputError(f"output_dir {folder} already holds {name}. Name a new folder.")

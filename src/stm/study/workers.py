@@ -1,4 +1,4 @@
-"""Spreading folds over processes, with a progress bar."""
+"""Where the work is done: the device, and folds spread over processes with a progress bar."""
 
 import os
 import threading
@@ -11,7 +11,26 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, ProgressColumn, Task, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from stm.errors import InputError
+
 Result = TypeVar("Result")
+
+
+def choose_device(device: str) -> str:
+    if device == "cpu":
+        return device
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    if device == "cuda":
+        raise InputError("device=cuda, but torch finds no CUDA device. Use device=cpu or auto.")
+    return "cpu"
+
+
+def cores() -> int:
+    """Slurm does not always pin a job to its cores, so the whole node may seem to be free."""
+    return min(cpu_count(), int(os.environ.get("SLURM_CPUS_PER_TASK", cpu_count())))
 
 
 def spread(
@@ -22,7 +41,7 @@ def spread(
     title: str | None,
 ) -> Iterator[Result]:
     """Results as they finish. `sizes` are the calls' expected costs; with no title, no progress."""
-    jobs = max(min(cpu_count() if jobs == -1 else jobs, len(calls)), 1)
+    jobs = max(min(cores() if jobs == -1 else jobs, len(calls)), 1)
     console = Console(stderr=True, quiet=title is None)
     columns = (
         TextColumn("{task.description}", markup=False),
