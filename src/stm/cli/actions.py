@@ -74,15 +74,9 @@ def _evaluate(config: Config, output_dir: Path | None) -> None:
 
 def _explain(config: Config, output_dir: Path | None) -> None:
     from stm.commands.explain import explain, show
-    from stm.commands.sources import load_as_trained
-    from stm.study.model_folder import open_model
 
-    predictor = None
-    if _given(config, "run", "model") or not _given(config, "patient"):
-        predictor = open_model(config.get("run"), **_given(config, "model", "device"))
-    cohort = load_as_trained(config["data"], predictor.training if predictor else {})
-    options = _given(config, "patient", "as_of", "top", "seed")
-    show(explain(cohort, predictor, output_dir=output_folder(output_dir, "explain"), **options))
+    options = _given(config, "run", "patient", "as_of", "top", "seed", "model", "device")
+    show(explain(config["data"], output_dir=output_folder(output_dir, "explain"), **options))
 
 
 def _simulate(config: Config, output_dir: Path | None) -> None:

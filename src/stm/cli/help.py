@@ -47,7 +47,11 @@ COMMANDS: dict[str, tuple[str, dict[str, str]]] = {
     "explain": (
         "Show which features matter, and how a patient may have been colonised",
         _RUN
-        | {"patient=ID": "trace this patient's likeliest paths", "as_of=DATE": ""}
+        | {
+            "patient=ID": "trace this patient's likeliest paths; needs no run",
+            "as_of=DATE": "trace from what was known at 00:00 on this date",
+            "top=N": "how many features (12) and paths (5) to draw",
+        }
         | _DATA
         | _OUTPUT,
     ),

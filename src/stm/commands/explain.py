@@ -7,6 +7,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from stm.commands.sources import Data, load_as_trained
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text, parse_day
 from stm.data.tasks.build import build_task
@@ -28,7 +29,7 @@ FEATURES_SHOWN, PATHS_SHOWN, MOST_SHOWN = 12, 5, 100
 
 
 def explain(
-    cohort: Cohort,
+    data: Data,
     run: str | Path | Predictor | None = None,
     output_dir: str | Path | None = None,
     *,
@@ -42,6 +43,7 @@ def explain(
     """Attribute a model's predictions to its features, trace a patient's paths, or both.
 
     Args:
+        data: a cohort, or a path to read as the training data were read.
         run: a run's folder, a fold's, or a loaded model. Prefer the folder: its folds' models can
             be scored on targets that they were not trained on.
         output_dir: where to write explain.html with its tables and figures, if anywhere.
@@ -52,6 +54,7 @@ def explain(
     _check_options(patient, as_of, top, seed)
     paths_only = patient is not None and run is None and model is None
     predictor = None if paths_only else open_model(run, model, device)
+    cohort = load_as_trained(data, predictor.training if predictor else {})
     tracing = scored = None
     if patient is not None:
         target = predictor.settings.target if predictor else Target()
@@ -69,7 +72,7 @@ def explain(
         "seed": seed,
     }
     with nullcontext() if folder is None else claim(folder, identity):
-        features = scored and _attribute(scored, top or FEATURES_SHOWN, seed)
+        features = _attribute(scored, top or FEATURES_SHOWN, seed) if scored else None
         explanation = Explanation(features, tracing, folder)
         if folder is not None:
             from stm.report.explain_page import write_explanation

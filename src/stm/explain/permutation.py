@@ -13,7 +13,8 @@ from stm.data.views.feature_table import feature_table
 from stm.evaluation.metrics import auroc, log_loss
 from stm.explain.scored_rows import ScoredRows
 
-REPEATS = 5
+REPEATS, FEWER_REPEATS, LARGE_TASK = 10, 3, 3000
+"""Among many targets, each shuffle costs more and differs less from the next."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +32,13 @@ class Importance:
     def table(self) -> pd.DataFrame:
         """Each feature's means and standard deviations (`_sd`), most important first."""
         scores = self.repeats.groupby("feature")[["auroc_drop", "log_loss_rise"]]
-        table = scores.mean().join(scores.std(), rsuffix="_sd").sort_index(axis=1)
+        table = scores.mean().join(scores.std().add_suffix("_sd")).sort_index(axis=1)
         return table.sort_values(["auroc_drop", "log_loss_rise"], ascending=False).reset_index()
 
 
-def permutation_importance(scored: ScoredRows, seed: int = 0, repeats: int = REPEATS) -> Importance:
+def permutation_importance(
+    scored: ScoredRows, seed: int = 0, repeats: int | None = None
+) -> Importance:
     """The features are the columns of the tables that the model's learners name in `view`."""
     features, labels = _Features(scored), scored.labels
 
@@ -44,6 +47,7 @@ def permutation_importance(scored: ScoredRows, seed: int = 0, repeats: int = REP
         return np.array([-auroc(labels, risks), log_loss(labels, risks)])
 
     intact = score(features.copy({}))
+    repeats = repeats or (FEWER_REPEATS if len(scored.task.rows) > LARGE_TASK else REPEATS)
     records = []
     for repeat in range(repeats):
         # All features get the same shuffle, so that luck does not decide between two alike.

@@ -106,8 +106,8 @@ def _bounded(task: Task, parts: Parts, basis: Basis, available: int) -> ScoredRo
     """The latest rows, in a task cut down to them and to the targets just before."""
     latest = np.sort(np.concatenate([rows for _, rows in parts]))[-MAX_SCORED:]
     day = task.rows["day"].to_numpy()
-    first = day[max(latest[0] - MAX_HISTORY, 0)]
-    kept = np.flatnonzero((day >= first) & (day <= day[latest[-1]]))
+    first = day[max(latest[0] - MAX_HISTORY, 0) :].min()
+    kept = np.flatnonzero((day >= first) & (day <= day[latest].max()))
     short = replace(task, rows=task.rows.iloc[kept].reset_index(drop=True), _views={})
     parts = [(fitted, np.searchsorted(kept, rows[rows >= latest[0]])) for fitted, rows in parts]
     parts = [(fitted, rows) for fitted, rows in parts if len(rows)]

@@ -60,7 +60,6 @@ def shap_figure(shap: "Shap", shown: int) -> Figure:
     key.set_ticks([0, 1], labels=["Low", "High"])
     key.set_label("Feature value", labelpad=-14)
     bars.barh(range(len(importance)), importance, 0.65, color=BLUE)
-    bars.locator_params(axis="x", nbins=4)
     bars.set(title="b) Mean effect", xlabel="Mean |SHAP value|")
     return figure
 
@@ -68,12 +67,18 @@ def shap_figure(shap: "Shap", shown: int) -> Figure:
 def _panels(features: list[str], widths: tuple[int, int]) -> tuple[Figure, list[Axes]]:
     figure = Figure((WIDTH, 0.9 + 0.27 * max(len(features), 3)))
     panels = figure.subplots(1, 2, sharey=True, width_ratios=widths)
-    panels[0].set_yticks(range(len(features)), map(label, features))
+    panels[0].set_yticks(range(len(features)), map(_label, features))
     panels[0].set_ylim(len(features) - 0.4, -0.6)
     for axes in panels:
+        axes.locator_params(axis="x", nbins=4)
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
     return figure, list(panels)
+
+
+def _label(feature: str) -> str:
+    """A name that needs two lines breaks after its table, not in the middle of a word."""
+    return label(feature.replace(".", ". ", 1)) if "\n" in label(feature) else label(feature)
 
 
 def _spread(values: Floats, edges: Floats) -> Floats:
@@ -84,7 +89,7 @@ def _spread(values: Floats, edges: Floats) -> Floats:
 
 
 def _shade(feature: pd.Series) -> Floats:
-    """From 0 to 1 over the middle 90% of values, so that an outlier does not take all the colour."""
+    """From 0 to 1 over the middle 90% of values, so that no outlier takes all the colour."""
     low, high = feature.quantile([0.05, 0.95])
     if low == high:
         low, high = feature.min(), feature.max()

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from stm.explain.paths import Step, TransmissionPath
+from stm.report.explain_summary import share
 from stm.report.style import VERMILION, WIDTH
 from stm.report.wording import printable
 
@@ -17,7 +18,7 @@ _GREEN, _LINE = "#009E73", "#566068"
 _CARRIER: dict[str, Any] = {"marker": "o", "color": VERMILION, "linestyle": ""}
 _NOT_KNOWN: dict[str, Any] = _CARRIER | {"color": _GREEN, "markerfacecolor": "white"}
 _LINK: dict[str, Any] = {"marker": "s", "color": _LINE, "linestyle": ""}
-_SOURCE, _LAST_LINK, _BEND, _PATIENT = 0.16, 0.68, 0.77, 0.89
+_SOURCE, _LAST_LINK, _BEND, _PATIENT = 0.18, 0.68, 0.77, 0.89
 _LONGEST_ID = 18
 
 
@@ -31,8 +32,8 @@ def paths_figure(paths: list[TransmissionPath]) -> Figure:
     end = _PATIENT, (len(paths) - 1) / 2
     for lane, path in enumerate(paths):
         steps, width = path.steps[:-1], 0.6 + 2.4 * path.weight
-        places = np.linspace(_SOURCE, _LAST_LINK, 4)[[0, 3] if len(steps) == 2 else slice(None)]
-        axes.text(0, lane, f"{lane + 1}.  {path.weight:.0%}", va="center", weight="bold")
+        places = np.linspace(_SOURCE, _LAST_LINK, len(steps))
+        axes.text(0, lane, f"{lane + 1}.  {share(path.weight)}", va="center", weight="bold")
         for left, right in pairwise(places):
             _arrow(axes, (left, lane), (right, lane), width, 8)
         axes.plot([_LAST_LINK, _BEND], [lane, lane], color=_LINE, linewidth=width)
@@ -41,8 +42,7 @@ def paths_figure(paths: list[TransmissionPath]) -> Figure:
             _node(axes, place, lane, step)
     patient = paths[0].steps[-1]
     axes.plot(*end, markersize=20, **(_CARRIER if patient.positive_on else _NOT_KNOWN))
-    words = f"{_name(patient.id)}\n{_status(patient)}".replace(" positive", "\npositive")
-    words = words.replace("positive ", "positive\n")
+    words = f"{_name(patient.id)}\n{textwrap.fill(_status(patient), 10)}"
     axes.annotate(words, end, (14, 0), textcoords="offset points", va="center", weight="bold")
     key = {
         "Patient with a positive swab": _CARRIER,

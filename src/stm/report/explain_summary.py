@@ -25,10 +25,12 @@ _FEW_CASES, _WEAK_AUROC, _IN_TERMINAL = 20, 0.6, 8
 
 def headline(found: Attribution) -> str:
     table = found.importance.table
-    clear = table["feature"][table["auroc_drop"] > table["auroc_drop_sd"].clip(lower=0.001)]
+    luck = 2 * table["auroc_drop_sd"] / math.sqrt(found.importance.repeats["repeat"].nunique() or 1)
+    clear = table["feature"][table["auroc_drop"] > luck.clip(lower=0.001)]
     if clear.empty or not _dependable(found):
         return f"These data do not show which features help {found.model}"
-    return f"{found.model} relies most on {listing(list(clear[:3]))}"
+    where = " on its own training data" if found.basis == "training" else ""
+    return f"What helps {found.model} most{where}: {listing(list(clear[:3]))}"
 
 
 def scope(found: Attribution) -> str:
@@ -66,13 +68,16 @@ def path_scope(tracing: Tracing) -> str:
     known = f"what was known at 00:00 on {tracing.as_of}" if tracing.as_of else "all the records"
     if not tracing.paths:
         return (
-            f"From {known}, the patient shared no ward, room, bed or staff member with a known "
-            "carrier before their own first positive, if any. That is so for anyone positive on "
-            "arrival."
+            f"From {known}, no ward, room, bed or staff member links the patient to an earlier "
+            "carrier. That is to be expected of a patient who was positive on arrival."
         )
     if positive := tracing.paths[0].steps[-1].positive_on:
         return f"The patient's first positive swab was on {positive}. From {known}."
     return f"The patient has no known positive swab, so these are only exposures. From {known}."
+
+
+def share(weight: float) -> str:
+    return "<1%" if weight < 0.01 else f"{weight:.0%}"
 
 
 def show(explanation: Explanation) -> None:
@@ -87,6 +92,7 @@ def show(explanation: Explanation) -> None:
         for note in cautions(found):
             say(f"Note: {note}", "yellow")
         table = Table("Shuffled feature", "Fall in AUROC (SD)", "Rise in log loss (SD)", box=None)
+        table.columns[0].overflow = "fold"
         for name, *scores in found.importance.table.values[: min(found.shown, _IN_TERMINAL)]:
             table.add_row(Text(printable(name)), _spread(*scores[:2]), _spread(*scores[2:]))
         console.print(table)
@@ -94,7 +100,7 @@ def show(explanation: Explanation) -> None:
         say(path_headline(tracing), "bold")
         say(path_scope(tracing))
         for path in tracing.paths:
-            say(f"{path.weight:5.0%}  {path}")
+            say(f"{share(path.weight):>5}  {path}")
         for note in [HYPOTHESES] * bool(tracing.paths) + tracing.notes:
             say(f"Note: {note}", "yellow")
     if explanation.output_dir is not None:
