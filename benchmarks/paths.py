@@ -1,6 +1,6 @@
 """Transmission paths: their speed, and how often the top one names the true source.
 
-`python -m benchmarks.paths [FIRST_SEED]` prints the accuracy table of docs/paths.md.
+`python -m benchmarks.paths [FIRST_SEED]` prints the accuracy table of docs/explain.md.
 """
 
 import sys
