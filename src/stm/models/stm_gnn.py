@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import elu
 
 from stm.models.graph_attention import GraphAttention
+from stm.models.layers import Linear
 from stm.models.memory_attention import MemoryAttention
 from stm.models.network import SnapshotNetwork, Step
 from stm.models.waves import Wave
@@ -26,6 +27,7 @@ class STMGNN(SnapshotNetwork):
     Args:
         in_channels: the number of features of each node type, or one number for plain `Data`.
         memory_length: the entries that an entity keeps, the newest included.
+        embedding_channels: the width of a hidden layer in the first line. The paper has none.
     """
 
     def __init__(
@@ -35,6 +37,7 @@ class STMGNN(SnapshotNetwork):
         memory_length: int = 6,
         spatial_augmentation: bool = True,
         temporal_augmentation: bool = True,
+        embedding_channels: int = 0,
     ) -> None:
         if memory_length < 2:
             raise ValueError("memory_length must be at least 2: the new entry and an earlier one.")
@@ -42,6 +45,13 @@ class STMGNN(SnapshotNetwork):
         super().__init__(in_channels, width, 2 * width, memory_length - 1, width, width)
         self.spatial_augmentation = spatial_augmentation
         self.temporal_augmentation = temporal_augmentation
+        if embedding_channels:
+            self.embeddings = nn.ModuleList(
+                nn.Sequential(
+                    Linear(count, embedding_channels), nn.SiLU(), Linear(embedding_channels, width)
+                )
+                for count in self.in_channels.values()
+            )
         self.message_passing = GraphAttention(width)
         self.attention = MemoryAttention(width, memory_length)
 
