@@ -19,12 +19,14 @@ from stm.data.cohort.schema import (
     refuse_too_many_rows,
     squash,
 )
+from stm.data.cohort.split_times import join_split_times
 from stm.data.cohort.table import Source, Table, quote, quote_all
 from stm.data.cohort.words import read_by_yaml_as
 from stm.errors import InputError
 
 # Of our own columns, only these are certain before the outcome is.
 KNOWN_AT_THE_START = ("site", "condition", "cleaning", "ward_id", "room_id", "bed_id")
+_TIMES = ("sampled_at", "reported_at", "start", "end", "observed_at", "contact_at")
 
 
 def name_columns(
@@ -34,11 +36,13 @@ def name_columns(
     table = _as_table(name, given)
     source, schema = table.source, SCHEMAS[name]
     refuse_too_many_rows(len(table.cells), name, source.name, options)
-    headers = [spell(header).strip() for header in table.cells.columns]
     table.validated = _came_from_a_cohort(name, table.cells)
+    mapped = {} if table.validated else mapped_headers(name, options)
+    times = [header for column in _TIMES for header in mapped.get(column, ())]
+    table.cells = join_split_times(table.cells, times, options)
+    headers = [spell(header).strip() for header in table.cells.columns]
 
     unwanted = {squash(header) for header in listed(options.ignore)}
-    mapped = {} if table.validated else mapped_headers(name, options)
     if mapped:
         unwanted |= {
             squash(c) for c, header in options.columns.get(name, {}).items() if header is None

@@ -28,6 +28,11 @@ class Limits:
     categories: int = 50_000
     free_text: int = 1_000  # categories, in a column where most cells differ
 
+    def __post_init__(self) -> None:
+        for name, limit in vars(self).items():
+            if not isinstance(limit, int | float):
+                raise InputError(f"data.limits.{name} is '{limit}'; it must be a number.")
+
 
 @dataclass
 class ReadOptions:
@@ -69,8 +74,8 @@ class ReadOptions:
             self.features = updated(Features(), self.features, "data.features")
         if isinstance(self.limits, Mapping):
             self.limits = updated(Limits(), self.limits, "data.limits")
-        for key in ("tables", "columns", "words", "subject_by_site"):
-            if not isinstance(getattr(self, key), Mapping):
+        for key in ("tables", "columns", "words", "subject_by_site", "features", "limits"):
+            if not isinstance(getattr(self, key), Mapping | Features | Limits):
                 raise InputError(f"data.{key} is a mapping. Write it as data.{key}.NAME=VALUE.")
         if self.date_order not in (None, *DATE_ORDERS):
             raise unknown("data.date_order", self.date_order, DATE_ORDERS)
