@@ -88,7 +88,6 @@ def read_csv(path: Path | str, text: Iterable[str] = ()) -> pd.DataFrame:
         dtype=dict.fromkeys(names, "str"),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
         low_memory=False,
     )
     for name in table.select_dtypes(include="string"):

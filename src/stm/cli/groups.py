@@ -17,11 +17,7 @@ from stm.study.run_folder import digest
 
 def resolve_groups(arguments: Arguments) -> None:
     """Register the user's files with Hydra, and apply what the experiment and the data imply."""
-    values, flags = arguments.values, arguments.flags
-    folders = [
-        Path(flags[at + 1]) for at, flag in enumerate(flags) if flag in ("--config-dir", "-cd")
-    ]
-    folders.append(Path("configs"))
+    values, folders = arguments.values, [*arguments.folders, Path("configs")]
     chosen: dict[str, list[Any]] = {
         group: items(unquoted(values.pop(group))) for group in GROUPS if group in values
     }

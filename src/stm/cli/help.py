@@ -4,7 +4,7 @@ import textwrap
 from dataclasses import asdict
 from typing import Any
 
-from stm.catalogue import names
+from stm.catalogue import GROUPS, names
 from stm.settings import Settings
 
 _DATA = {
@@ -27,9 +27,12 @@ COMMANDS: dict[str, tuple[str, dict[str, str]]] = {
             **_DATA,
             "tuning.trials=N": "Optuna trials in each fold; 0 takes the model's defaults",
             "cv.test_starts=[DATE,...]": "the days on which the test folds start",
-            "device=auto|cpu|cuda": "",
+            "device=auto|cpu|cuda": "auto takes a GPU if there is one",
+            "jobs=N": "folds to work on at once; by default, one for each core",
             "output_dir=DIR": "give it again to resume a run that was stopped",
             "-m model=a,b seed=1,2": "a sweep, which ends in one combined report",
+            "hydra/launcher=submitit_slurm": "run its jobs on a Slurm cluster",
+            "--cfg job": "print the config, and stop",
         },
     ),
     "check": ("Read and validate a cohort, and say what looks wrong", _DATA | _OUTPUT),
@@ -38,7 +41,7 @@ COMMANDS: dict[str, tuple[str, dict[str, str]]] = {
         _RUN
         | {
             "model=stm_gnn_pretrained": "in place of run: risks with no training",
-            "as_of=DATE": "by default, the day after the data end",
+            "as_of=DATE": "by default, the first day on which all of the data are known",
         }
         | _DATA
         | _OUTPUT,
@@ -57,7 +60,11 @@ COMMANDS: dict[str, tuple[str, dict[str, str]]] = {
     ),
     "report": (
         "Compare runs in one table and page",
-        {"runs=[DIR,...]": "runs, or a sweep's folder", "ensembles=true": "", "resamples=1000": ""}
+        {
+            "runs=[DIR,...]": "runs, or a sweep's folder",
+            "ensembles=true": "also score votes and means of the models",
+            "resamples=1000": "for the bootstrap intervals",
+        }
         | _OUTPUT,
     ),
     "simulate": (
@@ -67,7 +74,7 @@ COMMANDS: dict[str, tuple[str, dict[str, str]]] = {
             "data.preset=NAME": "paper, unit, hospital or null",
             "data.simulation.wards=4": "any parameter of the simulated hospital",
             "data=mimic3 transfers=N": "write MIMIC-III's tables instead",
-            "seed=N": "",
+            "seed=N": "the same seed gives the same tables",
         },
     ),
 }
@@ -101,8 +108,7 @@ def _table(rows: dict[str, str]) -> str:
 
 
 def _choices() -> str:
-    groups = ("experiment", "model", "data", "protocol")
-    return "\n".join(_wrapped(f"{group}=", ", ".join(names(group))) for group in groups)
+    return "\n".join(_wrapped(f"{group}=", ", ".join(names(group))) for group in GROUPS)
 
 
 def _wrapped(title: str, text: str) -> str:

@@ -21,7 +21,7 @@ from stm.cli.keys import refuse_unknown_keys
 from stm.cli.overrides import Arguments, parse, quoted
 from stm.errors import InputError, import_extra
 
-_REQUESTS = {"timeout_min": 720, "cpus_per_task": 2, "mem_gb": 8}
+_REQUESTS: dict[str, Any] = {"name": "stm", "timeout_min": 720, "cpus_per_task": 2, "mem_gb": 8}
 
 
 def launch(command: str, typed: list[str]) -> None:
@@ -33,9 +33,12 @@ def launch(command: str, typed: list[str]) -> None:
     if command != "train" and "model" not in arguments.values:
         # The default model is the one to train; the other commands use that of the run.
         configs = [config | {"model": None} for config in configs]
-    if configs:
-        launcher = _launcher(arguments.launcher, configs[0].get("jobs"))
-        actions.run(command, configs, arguments.multirun or bool(launcher), launcher)
+    if arguments.only_print:
+        return print("---\n".join(map(OmegaConf.to_yaml, configs)))
+    launcher = _launcher(arguments.launcher, configs[0].get("jobs"))
+    actions.run(
+        command, configs, arguments.multirun or bool(launcher) or len(configs) > 1, launcher
+    )
 
 
 def _compose(arguments: Arguments) -> list[dict[str, Any]]:
@@ -45,11 +48,10 @@ def _compose(arguments: Arguments) -> list[dict[str, Any]]:
     def keep(config: DictConfig) -> None:
         configs.append(config)
 
-    only_printing = {"--cfg", "-c", "--info", "-i"} & set(arguments.flags)
     sweeping = arguments.multirun or arguments.implies_sweep or arguments.launcher
     with tempfile.TemporaryDirectory() as scratch:
-        words = [*arguments.flags, *["-m"] * bool(sweeping), *arguments.overrides()]
-        _hydra([*words, *[f"hydra.sweep.dir={quoted(scratch)}"] * (not only_printing)], keep)
+        words = [*["-m"] * bool(sweeping), *arguments.overrides()]
+        _hydra([*words, f"hydra.sweep.dir={quoted(scratch)}"], keep)
     try:
         contents: list[Any] = [OmegaConf.to_container(each, resolve=True) for each in configs]
     except OmegaConfBaseException as error:
@@ -57,18 +59,17 @@ def _compose(arguments: Arguments) -> list[dict[str, Any]]:
     return [merged(content, {"data": arguments.names}) for content in contents]
 
 
-def _launcher(chosen: dict[str, str], cores: Any) -> actions.Launcher | None:
-    name = chosen.get("hydra/launcher", "basic")
+def _launcher(typed: dict[str, str], jobs: Any) -> actions.Launcher | None:
+    name = typed.get("hydra/launcher", "=basic").partition("=")[2]
     if name == "basic":
-        if len(chosen) > ("hydra/launcher" in chosen):
+        if set(typed) - {"hydra/launcher"}:
             raise InputError("Choose the launcher too: hydra/launcher=submitit_slurm")
         return None
-    requests = {}
+    words = list(typed.values())
     if name.startswith("submitit"):
         import_extra("hydra_plugins.hydra_submitit_launcher", "slurm")
-        requests = _REQUESTS | ({"cpus_per_task": cores} if cores not in (None, -1) else {})
-    values = {f"hydra.launcher.{key}": value for key, value in requests.items()} | chosen
-    words = [f"{'+' * key.count('additional_parameters.')}{key}={v}" for key, v in values.items()]
+        requests = _REQUESTS if jobs in (None, -1) else _REQUESTS | {"cpus_per_task": jobs}
+        words = [*(f"hydra.launcher.{key}={value}" for key, value in requests.items()), *words]
     return partial(_submit, words)
 
 
@@ -105,5 +106,5 @@ def _unreadable(error: Exception) -> InputError:
     if "multirun" in str(error):
         first = str(error).splitlines()[0]
         return InputError(f"{first}\nAdd -m to sweep over the values, or write a list as [a,b].")
-    reason = str(error).partition("Config search path")[0].strip().splitlines()[:4]
+    reason = str(error).partition("Config search path")[0].strip().splitlines()[:7]
     return InputError("\n".join(["The options cannot be read:", *reason, "See: stm --help"]))

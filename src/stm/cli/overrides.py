@@ -11,8 +11,6 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from stm.catalogue import GROUPS, merged, nested
 from stm.errors import InputError
 
-_FLAGS_WITH_VALUES = ("--config-dir", "-cd", "--cfg", "-c", "--package", "-p")
-_FLAGS = (*_FLAGS_WITH_VALUES, "--resolve", "--info", "-i")
 _ALIASES = {"hydra.run.dir": "output_dir", "hydra.sweep.dir": "output_dir"}
 _PATHS = ("data.path", "output_dir", "run", "target.rule")
 # Hydra would read these as numbers or booleans (`010`, `no`), or stop at an accent or a bracket.
@@ -32,8 +30,9 @@ class Arguments:
         names: the user's own headers and words. Hydra never sees them, as a site such as
             "bed rail" cannot be part of one of its keys.
         swept: the values that an experiment gives to each key that it sweeps over.
-        launcher: the overrides that choose and set up Hydra's launcher.
+        launcher: by key, the overrides that choose and set up Hydra's launcher.
         passed_on: Hydra's other overrides.
+        folders: where the user keeps configs, from `--config-dir`.
         implies_sweep: whether the experiment is a sweep, and so needs no `-m`.
     """
 
@@ -42,12 +41,15 @@ class Arguments:
     swept: dict[str, list[Any]] = field(default_factory=dict)
     launcher: dict[str, str] = field(default_factory=dict)
     passed_on: list[str] = field(default_factory=list)
-    flags: list[str] = field(default_factory=list)
+    folders: list[Path] = field(default_factory=list)
+    only_print: bool = False
     multirun: bool = False
     implies_sweep: bool = False
 
     def overrides(self) -> list[str]:
-        values = {key: ",".join(map(_spelt, options)) for key, options in self.swept.items()}
+        # The groups come first, so that a sweep does all the seeds of one model together.
+        values = {key: "" for key in GROUPS if key in self.values}
+        values |= {key: ",".join(map(_spelt, options)) for key, options in self.swept.items()}
         values |= {key: _protected(key, value, self.multirun) for key, value in self.values.items()}
         return [*(f"{_hydra_key(key)}={value}" for key, value in values.items()), *self.passed_on]
 
@@ -59,11 +61,14 @@ def parse(typed: list[str]) -> Arguments:
         key = _ALIASES.get(key, key.lstrip("+"))
         if word in ("-m", "--multirun"):
             arguments.multirun = True
-        elif key in _FLAGS:
-            given = [value] if equals else [next(words, "")] * (key in _FLAGS_WITH_VALUES)
-            arguments.flags += [key, *given]
+        elif key in ("--config-dir", "-cd"):
+            arguments.folders.append(Path(value or next(words, "")).expanduser())
+        elif key in ("--cfg", "-c") and (value or next(words, "")) == "job":
+            arguments.only_print = True
+        elif key == "--resolve":
+            continue
         elif key.startswith(("hydra/launcher", "hydra.launcher.")):
-            arguments.launcher[key] = value
+            arguments.launcher[key] = word
         elif key.startswith(("~", "hydra")):
             arguments.passed_on.append(word)
         elif key.startswith("-") or not equals:

@@ -38,17 +38,20 @@ def evaluate(
     chosen = load_model(run, model, device)
     cohort = load_as_trained(data, chosen.training)
     task, training = build_task(cohort, chosen.settings), chosen.training
+    same_cohort = holds_training_rows(training, task)
+    kind = (
+        "a validation on later data of the same cohort" if same_cohort else "an external validation"
+    )
     notes = [
-        f"This is an external validation. The models were trained on {training['rows']:,} targets "
+        f"This is {kind}. The models were trained on {training['rows']:,} targets "
         f"up to {training['last_day']}, and were not fitted or recalibrated here.",
         *report_notes(task, find_problems(cohort)),
     ]
     scored = task.rows["node_type"].isin(chosen.members[0].learnt)
     if not scored.all():
         notes.append("Kinds of subject that the model was never trained on are not scored.")
-    if holds_training_rows(training, task):
+    if same_cohort:
         scored &= task.rows["day"] > parse_day(training["last_day"], "last_day")
-        notes.append("This cohort holds the training data, so only later targets are scored.")
     task = Task(
         task.record, task.settings, task.rows.assign(label=task.rows["label"].where(scored))
     )

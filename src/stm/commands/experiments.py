@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -105,6 +106,7 @@ def plan(configs: Sequence[Config]) -> list[Job]:
     jobs = []
     for config, spec, params, names in zip(configs, specs, given, taken, strict=True):
         own = {name: value for name, value in params.items() if name in names}
+        _refuse_wrong_types(spec, own)
         spec = model_spec(merged(spec.to_config() | {"_target_": spec.target}, own))
         fixed = {name: value for name, value in own.items() if name in spec.params}
         jobs.append(Job(config["data"], spec.pinned(fixed), settings_in(config)))
@@ -124,6 +126,13 @@ def several(value: Any) -> list[Any]:
 def _beside(folder: Path, name: Any) -> Any:
     """A file that an experiment names is looked for beside it first."""
     return str(folder / name) if is_file_name(name) and (folder / name).exists() else name
+
+
+def _refuse_wrong_types(spec: ModelSpec, params: Mapping[str, Any]) -> None:
+    for name, value in params.items():
+        usual = spec.params.get(name)
+        if isinstance(usual, int | float) and not isinstance(value, Real | None):
+            raise InputError(f"model.{name} is '{value}'; it takes a value such as {usual}.")
 
 
 def _takes(spec: ModelSpec, params: Mapping[str, Any]) -> set[str]:

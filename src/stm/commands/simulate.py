@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from stm.commands.sources import data_keys
 from stm.data import simulation
 from stm.errors import InputError
 from stm.output import whole, write_csv, write_json
@@ -33,6 +34,7 @@ def simulate_source(
     data: Mapping[str, Any], output_dir: str | Path, seed: int | None = None, **mimic: Any
 ) -> None:
     """Write what the `data.*` keys describe: a cohort's tables, or those of MIMIC-III."""
+    data = data_keys(data)
     seed = data.get("seed", 0) if seed is None else seed
     is_mimic = data.get("source") == "mimic3"
     allowed = ("source", "seed") if is_mimic else ("source", "seed", "preset", "simulation")

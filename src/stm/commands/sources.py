@@ -27,6 +27,8 @@ def data_keys(data: str | Path | Mapping[str, Any]) -> dict[str, Any]:
             "For DataFrames, call stm.data.Cohort(swabs=frame, stays=frame)."
         )
     keys = dict(data) if isinstance(data, Mapping) else {"path": data}
+    if not isinstance(keys.get("simulation", {}), Mapping):
+        raise InputError("data.simulation is a mapping. Write it as data.simulation.NAME=VALUE.")
     if keys.get("path") is not None:
         keys["path"] = str(keys["path"])
         if "source" not in keys and (source := source_at(keys["path"])):

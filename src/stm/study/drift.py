@@ -11,12 +11,16 @@ from stm.data.tasks.folds import Fold
 from stm.data.tasks.task import Task
 from stm.data.views.encoder import Encoder, as_numbers, as_text
 from stm.data.views.feature_table import feature_table
+from stm.data.views.subject_features import coordinates, users_columns
 
 TRAINING_KEYS = {"data_options", "rows", "last_day", "stays", "columns", "ranges", "categories"}
 _UNUSUAL_SHARE = 0.1
 
 
 def _users_columns(task: Task, rows: Ints) -> pd.DataFrame:
+    if task.settings.target.unit == "swab":
+        asked = task.rows.iloc[rows]
+        return pd.DataFrame(users_columns(task.record, coordinates(task.record, asked), asked))
     return task.view(feature_table).filter(regex=r"^\w+\.").iloc[rows]
 
 

@@ -1,0 +1,75 @@
+"""The guides, followed word for word."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+import stm
+from stm.data import simulate
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def follow(page, cli, quicker=""):
+    """Save each block that starts with a file's name, and run the others."""
+    names = {}
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", (DOCS / page).read_text(), re.S):
+        if file := re.match(r"# (\w+\.(py|yaml))\n", block):
+            Path(file[1]).write_text(block)
+        elif language == "python":
+            exec(compile(block, page, "exec"), names)
+        else:
+            for line in block.splitlines():
+                cli(line.removeprefix("stm ") + quicker * line.startswith("stm train"))
+    return names
+
+
+def test_python_guide(cli, no_page):
+    names = follow("python.md", cli)
+    assert names["screening"].risks["risk"].between(0, 1).all()
+    assert "sage" in set(stm.read_csv("sage/predictions.csv")["model"])
+    assert "model=PATH" in cli("predict run=sage data.path=ward", 2)
+
+
+def test_screening_guide(cli):
+    tables = simulate("unit", seed=3, days=100, clock_times=False).tables
+    swabs, stays = tables["swabs"], tables["stays"]
+
+    def dates(times):
+        return pd.to_datetime(times).dt.strftime("%d/%m/%Y")
+
+    sheets = {
+        "Lab results": {
+            "MRN": swabs["patient_id"].str[1:],
+            "Collected": dates(swabs["sampled_at"]),
+            "Reported": dates(swabs["reported_at"]),
+            "Outcome": swabs["result"].map({"positive": "Growth", "negative": "No growth"}),
+        },
+        "Bed moves": {
+            "MRN": stays["patient_id"].str[1:],
+            "Unit": stays["ward_id"],
+            "Room": stays["room_id"],
+            "Bed": stays["bed_id"],
+            "From": dates(stays["start"]),
+            "To": dates(stays["end"]),
+        },
+    }
+    with pd.ExcelWriter("export.xlsx", engine="xlsxwriter") as book:
+        for name, columns in sheets.items():
+            pd.DataFrame(columns).to_excel(book, sheet_name=name, index=False, startrow=2)
+            book.sheets[name].write(0, 0, "St Elsewhere, spring")
+
+    follow("screening.md", cli, " tuning.trials=0 cv.folds=1 jobs=1")
+    still_there = set(stays["patient_id"][stays["end"].isna()].str[1:])
+    assert set(stm.read_csv("today/risks.csv")["subject_id"]) == still_there
+    assert all(name in Path("today/screening.html").read_text() for name in still_there)
+    assert Path("trained/report.html").exists()
+
+
+def test_every_setting_is_documented():
+    page = (DOCS / "commands.md").read_text()
+    for name, value in asdict(stm.Settings()).items():
+        for key in [f"{name}.{part}" for part in value] if isinstance(value, dict) else [name]:
+            assert f"`{key}`" in page
