@@ -124,6 +124,11 @@ class Ledger:
         question, at = ranges(*self._span(key, day, days))
         return question, self._fact[at]
 
+    def count(self, key: Ints, day: Ints, days: int = 2 * NEVER) -> Ints:
+        """How many facts became known in each question's last `days` days."""
+        start, stop = self._span(key, day, days)
+        return stop - start
+
     def total(self, counts: NDArray[Any], key: Ints, day: Ints, days: int = 2 * NEVER) -> Ints:
         """The sum of whole numbers (one column or more) that became known in the last `days`."""
         running = np.zeros((len(counts) + 2, *counts.shape[1:]), dtype=np.int64)

@@ -73,7 +73,9 @@ def _by_time(task: Task) -> list[Fold]:
     elif cv.interval_days:
         candidates = np.arange(last, day.min(), -cv.interval_days)[:0:-1]
         shares = 1 - np.searchsorted(np.sort(day), candidates) / len(day)
-        starts = candidates[np.abs(shares - cv.test_share).argmin() if len(shares) else 0 :].tolist()
+        starts = candidates[
+            np.abs(shares - cv.test_share).argmin() if len(shares) else 0 :
+        ].tolist()
     else:
         starts = _equal_parts(day, cv.test_share, cv.folds)
     folds = []
@@ -95,7 +97,9 @@ def _inner(task: Task, rows: Ints, start: int) -> tuple[Split, ...]:
         return ()
     if split_kind(task) != "time":
         # Dev sets are as large as test sets, so one fold with a fifth held out is 60/20/20.
-        share = min(cv.test_share / cv.folds / (1 - cv.test_share / cv.folds), 1 / (cv.inner_folds + 1))
+        share = min(
+            cv.test_share / cv.folds / (1 - cv.test_share / cv.folds), 1 / (cv.inner_folds + 1)
+        )
         lots = _lots(task, rows, salt=1)
         held = [(lots >= k * share) & (lots < (k + 1) * share) for k in range(cv.inner_folds)]
         splits = [Split(rows[~mask], rows[mask]) for mask in held]

@@ -27,7 +27,7 @@ class Record:
 
     Attributes:
         source: the rows of `cohort.swabs` that bear on the target, with results to match it.
-        swabs: `source` row for row, as `entity`, `time`, `day`, `known`, `result`, `stay` and place.
+        swabs: `source` row for row: `entity`, `time`, `day`, `known`, `result`, `stay` and place.
         stays: `cohort.stays` row for row; see `coded_stays`.
     """
 

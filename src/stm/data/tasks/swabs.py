@@ -7,7 +7,7 @@ from stm.data.cohort.layout import BED, ROOM
 from stm.data.cohort.time_rule import NEVER
 from stm.data.tasks.record import Record
 from stm.data.tasks.task import Task, target_rows
-from stm.data.tasks.whereabouts import PLACE
+from stm.data.tasks.whereabouts import PLACE, sortable
 from stm.settings import Settings
 
 OCCASION = ["day", "entity", "condition", "cleaning"]
@@ -27,9 +27,10 @@ def occasions(record: Record) -> pd.DataFrame:
         **own,
     )
     # Sorting by the features as well keeps the result, and the number of rows, out of `first`.
-    by_value = {name + ".number": pd.to_numeric(swabs[name], errors="coerce") for name in own}
-    swabs = swabs.assign(**by_value).sort_values(
-        [*OCCASION, "time", *PLACE, *by_value, *own], ascending=[True] * 5 + [False] * (3 + 2 * len(own))
+    values = sortable(swabs[list(own)])
+    ties = [*PLACE, *values]
+    swabs = swabs.join(values).sort_values(
+        [*OCCASION, "time", *ties], ascending=[True] * 5 + [False] * len(ties)
     )
     targets = swabs.groupby(OCCASION, dropna=False, sort=False).agg(
         label=("result", "max"),

@@ -61,8 +61,8 @@ class Task:
 def target_rows(record: Record, settings: Settings, targets: pd.DataFrame) -> pd.DataFrame:
     """Complete a table of targets with ids, groups, strata and eligibility.
 
-    `targets` has `entity`, `day`, `label`, `known_day` (of the label), `stay`, `ward`, `room`, `bed`,
-    `condition` and `cleaning`, and may have its own `target_id`, strata and other columns.
+    `targets` has `entity`, `day`, `label`, `known_day` (of the label), `stay`, `ward`, `room`,
+    `bed`, `condition` and `cleaning`, and may have its own `target_id`, strata and other columns.
     """
     layout = record.layout
     rows = targets.reset_index(drop=True)
@@ -75,7 +75,9 @@ def target_rows(record: Record, settings: Settings, targets: pd.DataFrame) -> pd
 
     subject = pd.Series(np.array(KINDS)[layout.kind[entity]], dtype="str")
     subject_id = pd.Series(layout.names(entity))
-    group = _joined(subject, layout.names(layout.ward[entity]), layout.names(layout.room[entity]), subject_id)
+    group = _joined(
+        subject, layout.names(layout.ward[entity]), layout.names(layout.room[entity]), subject_id
+    )
     if "target_id" not in rows:
         rows["target_id"] = _joined(group, date_text(day), rows["condition"], rows["cleaning"])
     return rows.assign(

@@ -14,6 +14,15 @@ SIGHTING_DAYS = 14
 """How long a patient with no stays is taken to remain where they were last swabbed."""
 
 
+def sortable(columns: pd.DataFrame) -> pd.DataFrame:
+    """Keys that order rows alike whether or not later text has made a column of numbers text."""
+    keys = {}
+    for name, column in columns.items():
+        keys[f"{name} as number"] = numbers = pd.to_numeric(column, errors="coerce")
+        keys[f"{name} as text"] = column.astype("str").where(numbers.isna())
+    return pd.DataFrame(keys, index=columns.index)
+
+
 def coded_stays(cohort: Cohort, layout: Layout) -> pd.DataFrame:
     """`cohort.stays` row for row: codes, times in microseconds, and the admission's first day."""
     source = cohort.stays
@@ -26,8 +35,10 @@ def coded_stays(cohort: Cohort, layout: Layout) -> pd.DataFrame:
             "admission": pd.factorize(source["admission_id"])[0],
         }
     )
-    # Ties are broken by place, never by the end, which is not known when a stay starts.
-    ordered = stays.sort_values(["entity", "start", *PLACE], kind="stable")
+    # Ties are broken by what is known when a stay starts, and so never by its end.
+    tied = stays.duplicated(["entity", "start", *PLACE], keep=False)
+    details = sortable(source.loc[tied, ["admission_id", *cohort.features["stays"]]])
+    ordered = stays.join(details).sort_values(["entity", "start", *PLACE, *details], kind="stable")
     patient = ordered["entity"]
     covered_to = (ordered["end"] // DAY).groupby(patient).cummax().groupby(patient).shift()
     earlier = ordered["admission"].groupby(patient).shift()
@@ -72,7 +83,9 @@ def locate(stays: pd.DataFrame, swabs: pd.DataFrame) -> pd.DataFrame:
     stay = touching[found]
     later, ended = start[stay] > time[swab], end[stay] <= time[swab]
     rank = stays["rank"].to_numpy()[stay]
-    best = _last_of_each(swab, np.where(ended, 0, np.where(later, 1, 2)), np.where(later, -rank, rank))
+    best = _last_of_each(
+        swab, np.where(ended, 0, np.where(later, 1, 2)), np.where(later, -rank, rank)
+    )
     own = np.full(len(swabs), -1)
     own[swab[best]] = stay[best]
 

@@ -47,7 +47,7 @@ def snapshot_graph(task: Task) -> SnapshotGraph:
         nodes = _with_everyone_present(task, targets, snapshots, census)
     contacts = None
     if graph.staff:
-        contacts = _staff_contacts(task, nodes)
+        contacts = _staff_contacts(task, nodes, census)
         staff = (
             contacts[["snapshot", "staff"]].drop_duplicates().rename(columns={"staff": "entity"})
         )
@@ -75,16 +75,22 @@ def _place(table: pd.DataFrame) -> Ints:
 
 
 def _seated(task: Task) -> pd.DataFrame:
-    """The census, with the `place` and `seat` (the bed) that the graph puts each patient in."""
+    """The census, with the `place` and `seat` (the bed) that the graph puts each patient in, and
+    the patient whose staff contacts it gives them (`seated_as`)."""
     census = task.record.census
     source = np.arange(len(census))
     if task.settings.graph.edges == "shuffled":
         # Each day's patients swap seats, by draws that depend on that day alone.
         day = census["day"].to_numpy()
         turn = census.groupby("day").cumcount().to_numpy()
-        draws = pd.util.hash_array((day << 24) + turn + (task.settings.seed << 44))
+        salt = np.random.SeedSequence(task.settings.seed).generate_state(1, np.uint64)
+        draws = pd.util.hash_array(((day << 32) + turn).astype(np.uint64) ^ salt)
         source[np.argsort(day, kind="stable")] = np.lexsort((draws, day))
-    return census.assign(place=_place(census)[source], seat=census["bed"].to_numpy()[source])
+    return census.assign(
+        place=_place(census)[source],
+        seat=census["bed"].to_numpy()[source],
+        seated_as=census["entity"].to_numpy()[source],
+    )
 
 
 def _targets(task: Task, census: pd.DataFrame) -> pd.DataFrame:
@@ -109,15 +115,15 @@ def _with_everyone_present(
     number, place, day = (placed[name].to_numpy() for name in ("snapshot", "place", "day"))
 
     present = Ledger(census["place"].to_numpy(), census["day"].to_numpy())
-    _refuse_past(
-        present.total(np.ones(len(census)).astype(int), place, day, 1).sum(), MAX_NODES, "nodes"
-    )
-    snapshot, row = present.recent(place, day, 1)
-    patients = census[[*_AT, "seat"]].iloc[row].assign(snapshot=number[snapshot])
-
     beds = np.flatnonzero(layout.kind == BED)
     bed_place = np.where(layout.room[beds] >= 0, layout.room[beds], layout.ward[beds])
-    snapshot, bed = Ledger(bed_place, task.record.place_known[beds]).recent(place, day)
+    furnished = Ledger(bed_place, task.record.place_known[beds])
+    count = present.count(place, day, 1) + furnished.count(place, day) + 1
+    _refuse_past(int(count.sum()), MAX_NODES, "nodes")
+
+    snapshot, row = present.recent(place, day, 1)
+    patients = census[[*_AT, "seat"]].iloc[row].assign(snapshot=number[snapshot])
+    snapshot, bed = furnished.recent(place, day)
     entity = np.r_[place, beds[bed]]
     seat = np.r_[np.full(len(place), -1), beds[bed]]
     surfaces = pd.DataFrame(
@@ -143,16 +149,18 @@ def _with_everyone_present(
     return pd.concat([public, guests[[*key, "seat", "row", *own]].assign(guest=True)])
 
 
-def _staff_contacts(task: Task, nodes: pd.DataFrame) -> pd.DataFrame:
+def _staff_contacts(task: Task, nodes: pd.DataFrame, census: pd.DataFrame) -> pd.DataFrame:
     contacts = task.record.contacts
     if task.cohort.contacts.empty:
         raise InputError(
             "graph.staff=true needs a contacts table: patient_id, staff_id, contact_at."
         )
-    day = task.rows["day"].to_numpy()[nodes.groupby("snapshot")["row"].max()]
     public = nodes[~nodes["guest"]]
+    days = task.rows["day"].to_numpy()[nodes.groupby("snapshot")["row"].max()]
+    entity, day = public["entity"].to_numpy(), days[public["snapshot"]]
+    at = task.record.census_row(entity, day)
     node, contact = Ledger(contacts["entity"].to_numpy(), contacts["known"].to_numpy()).recent(
-        public["entity"].to_numpy(), day[public["snapshot"]], STAFF_DAYS
+        np.where(at >= 0, pick(census["seated_as"], at, -1), entity), day, STAFF_DAYS
     )
     met = public[["snapshot", "entity"]].iloc[node]
     return met.assign(staff=contacts["staff"].to_numpy()[contact]).drop_duplicates()

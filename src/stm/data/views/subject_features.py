@@ -31,6 +31,10 @@ def subject_features(task: Task, queries: pd.DataFrame) -> pd.DataFrame:
     }
     if chosen.neighbours:
         columns |= _neighbours(task, at)
+    if task.settings.graph.staff:
+        # Staff are not swabbed, so this is their history. It reaches a target only along edges.
+        met = task.view(Surroundings).staff_exposure(at["entity"], at["day"])
+        columns["carrier_contacts"] = np.where(at["kind"] == STAFF, np.log1p(met), np.nan)
     columns = {
         name: values.astype(np.float32) if isinstance(values, np.ndarray) else values
         for name, values in columns.items()
@@ -91,11 +95,6 @@ def _neighbours(task: Task, at: dict[str, Ints]) -> Columns:
         "ward_occupancy": np.log1p(neighbours),
         "colonisation_pressure": around.pressure(at["ward"], day),
     }
-    if task.settings.graph.staff:
-        staff = at["kind"] == STAFF
-        columns["carrier_contacts"] = np.where(
-            staff, np.log1p(around.staff_exposure(entity, day)), np.nan
-        )
     if not task.settings.features.exposure:
         return columns
 

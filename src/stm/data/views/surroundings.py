@@ -11,6 +11,7 @@ from stm.data.tasks.task import Task
 
 RECENT_DAYS = 30
 HALF_LIFE_DAYS = 14.0
+STAFF_HALF_LIFE_DAYS = 2.0
 
 
 class Surroundings:
@@ -69,11 +70,25 @@ class Surroundings:
 
     def staff_exposure(self, staff: Ints, day: Ints) -> Floats:
         """A decaying count of each staff member's contacts with carriers."""
+        return self._carrier_contacts(self._record.contacts["staff"].to_numpy(), staff, day)
+
+    def exposure_through_staff(self, entity: Ints, day: Ints) -> Floats:
+        """A decaying sum, over a patient's contacts, of the staff's exposure to other carriers."""
+        patient, staff, known = (
+            self._record.contacts[name].to_numpy() for name in ("entity", "staff", "known")
+        )
+        pair = np.unique(patient * len(self._record.layout.kind) + staff, return_inverse=True)[1]
+        own = self._carrier_contacts(pair, pair, known)
+        others = np.maximum(self.staff_exposure(staff, known) - own, 0).round(9)
+        return Ledger(patient, known).decayed(others, entity, day, HALF_LIFE_DAYS)
+
+    def _carrier_contacts(self, keys: Ints, key: Ints, day: Ints) -> Floats:
+        """`keys` has an entry for each contact."""
         contacts = self._record.contacts
         known = contacts["known"].to_numpy()
         carrier = self._record.results.known(contacts["entity"].to_numpy(), known).last_positive
-        met = Ledger(contacts["staff"].to_numpy()[carrier], known[carrier])
-        return met.decayed(np.ones(carrier.sum()), staff, day, 2.0)
+        met = Ledger(keys[carrier], known[carrier])
+        return met.decayed(np.ones(carrier.sum()), key, day, STAFF_HALF_LIFE_DAYS)
 
     def pressure(self, ward: Ints, day: Ints) -> Floats:
         """The share ever found positive, among the ward's patients of the past 30 days."""
