@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from catboost import CatBoostClassifier
+from catboost import CatBoostClassifier, CatBoostError
 from numpy.typing import NDArray
 
 from stm.data.cohort.time_rule import Floats
@@ -12,6 +12,8 @@ from stm.learners.tabular import Fitted, TabularLearner
 
 
 class CatBoostLearner(TabularLearner):
+    refusals = (CatBoostError, TypeError)
+
     def __init__(self, device: str = "cpu") -> None:
         super().__init__(CatBoostClassifier, device)
 

@@ -1,7 +1,7 @@
 """Fitting a user's own `torch.nn.Module`, one PyG snapshot at a time."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from stm.data.cohort.time_rule import Floats, Ints, pick
 from stm.data.tasks.task import Task
 from stm.data.views.encoder import Encoder
 from stm.data.views.snapshots import Snapshots
+from stm.errors import InputError
 from stm.evaluation.metrics import log_loss
 from stm.learners.class_weights import for_rows
 from stm.learners.course import MIN_IMPROVEMENT
@@ -123,9 +124,18 @@ def _outputs(module: Any, snapshots: list[Any]) -> tuple[Tensor, Tensor]:
     """Each node's logit, and its target's row or -1."""
     logits, rows = [], []
     for snapshot in snapshots:
-        for name, out in module(snapshot).items():
-            logits.append(out.flatten())
-            rows.append(snapshot[name].row)
+        out = module(snapshot)
+        for name, store in snapshot.node_items():
+            own = out.get(name) if isinstance(out, Mapping) else None
+            if own is not None and own.numel() == len(store.row):
+                logits.append(own.flatten())
+                rows.append(store.row)
+            elif (store.row >= 0).any():
+                raise InputError(
+                    f"{type(module).__name__} must return a dict with one logit for each node of "
+                    f"each type, but gave {'none' if own is None else own.numel()} for "
+                    f"{len(store.row)} '{name}' nodes."
+                )
     return torch.cat(logits), torch.cat(rows)
 
 

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import sklearn
@@ -52,6 +52,9 @@ class Fitted:
 
 
 class TabularLearner(Learner[Table, dict[str, Fitted]]):
+    refusals: ClassVar[tuple[type[Exception], ...]] = (ValueError, TypeError)
+    """What the estimator raises when it does not accept its parameters."""
+
     def __init__(self, estimator: Any, device: str = "cpu") -> None:
         super().__init__(device)
         self.estimator = estimator
@@ -132,11 +135,17 @@ class TabularLearner(Learner[Table, dict[str, Fitted]]):
         estimator = None
         if 0 < y.sum() < len(y) and np.ptp(x, axis=0).any():
             seed = {"random_state": trial.seed % 2**31} if self._takes_seed else {}
-            estimator = self._build({**seed, **trial.params}, len(y))
-            with warnings.catch_warnings(), sklearn.config_context(assume_finite=True):
-                # A trial that has not converged is judged on the inner folds like any other.
-                warnings.simplefilter("ignore", ConvergenceWarning)
-                estimator.fit(x.astype(np.float64), y.astype(int))
+            try:
+                estimator = self._build({**seed, **trial.params}, len(y))
+                with warnings.catch_warnings(), sklearn.config_context(assume_finite=True):
+                    # A trial that has not converged is judged on the inner folds like any other.
+                    warnings.simplefilter("ignore", ConvergenceWarning)
+                    estimator.fit(x.astype(np.float64), y.astype(int))
+            except self.refusals as error:
+                raise InputError(
+                    f"{self.estimator.__name__} cannot be fitted with {dict(trial.params)}: "
+                    f"{error}\nChange the model.* options, or the model's config file."
+                ) from error
         return Fitted(part.encoder, estimator, log_odds(y))
 
     def _build(self, params: dict[str, Any], rows: int) -> Any:
