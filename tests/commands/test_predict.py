@@ -147,6 +147,15 @@ def test_evaluate_never_scores_what_was_trained_on(cli, cohort, runs):
     assert "later data of the same cohort" in read_json(Path("later/run.json"))["notes"][0]
 
 
+def test_a_stay_model_predicts_and_is_evaluated(cli, cohort):
+    stm.train(cohort, "gcn_in_ward", "run", params={"epochs": 2}, target={"unit": "stay"}, **QUICK)
+    other = stm.simulate("other", "unit", seed=2, days=60).cohort
+    risks = stm.predict(other, "run").risks
+    assert set(risks["subject_id"]) == set(other.stays["patient_id"][other.stays["end"].isna()])
+    assert "gcn_in_ward" in set(stm.evaluate(other, "run", "scored").metrics["model"])
+    assert "same weeks" in " ".join(read_json(Path("scored/run.json"))["notes"])
+
+
 def test_evaluate_scores_another_hospital_beside_the_references(cli, runs):
     cli("simulate output_dir=other seed=7 data.simulation.days=60")
     assert "external validation" in cli(

@@ -78,7 +78,7 @@ def parse(typed: list[str]) -> Arguments:
                 "and put quotes around a value with spaces."
             )
         elif named := _NAMES.fullmatch(key):
-            arguments.names = merged(arguments.names, {named[1]: _names(*named.groups(), value)})
+            arguments.names = merged(arguments.names, {named[1]: _names(named[1], named[2], value)})
         elif not value:
             raise InputError(f"{key} has no value. Leave no space after the '='.")
         else:

@@ -1,6 +1,6 @@
 """`stm evaluate`: a saved model's scores on a cohort that it was not trained on."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,8 @@ from stm.data.cohort.checks import find_problems
 from stm.data.cohort.time_rule import parse_day
 from stm.data.tasks.build import build_task
 from stm.data.tasks.folds import Fold
-from stm.data.tasks.task import Task
 from stm.errors import InputError
-from stm.study.drift import differences, holds_training_rows
+from stm.study.drift import differences, holds_training_rows, shares_weeks
 from stm.study.fold_work import Outcome, prediction_table
 from stm.study.lineup import Entry
 from stm.study.model_folder import load_model, load_references
@@ -52,9 +51,13 @@ def evaluate(
         notes.append("Kinds of subject that the model was never trained on are not scored.")
     if same_cohort:
         scored &= task.rows["day"] > parse_day(training["last_day"], "last_day")
-    task = Task(
-        task.record, task.settings, task.rows.assign(label=task.rows["label"].where(scored))
-    )
+    elif shares_weeks(training, task):
+        notes.append(
+            "This cohort covers some of the same weeks as the training data. A saved model holds "
+            "no ids, so only you can tell that the two have no patient in common."
+        )
+    labels = task.rows["label"].where(scored)
+    task = replace(task, rows=task.rows.assign(label=labels), _views={})
     rows = task.labelled
     if not len(rows):
         raise InputError(

@@ -81,6 +81,8 @@ def predict(
     risks = targets[_COLUMNS].assign(risk=risk, known_positive=targets["stratum_known_carrier"])
     risks = risks.sort_values("risk", ascending=False, kind="stable", ignore_index=True)
 
+    if predictor.settings.target.unit == "stay":
+        notes.append("This model's risks are of a positive culture during the present stay.")
     notes += differences(predictor.training, task, rows)
     notes += _about_the_day(task, predictor.training, day, chosen=as_of is not None)
     folder = None if output_dir is None else Path(output_dir).expanduser()

@@ -26,7 +26,7 @@ def data_keys(data: str | Path | Mapping[str, Any]) -> dict[str, Any]:
             f"Give a Cohort or a path, not a {type(data).__name__}. "
             "For DataFrames, call stm.data.Cohort(swabs=frame, stays=frame)."
         )
-    keys = dict(data) if isinstance(data, Mapping) else {"path": data}
+    keys: dict[str, Any] = dict(data) if isinstance(data, Mapping) else {"path": data}
     if not isinstance(keys.get("simulation", {}), Mapping):
         raise InputError("data.simulation is a mapping. Write it as data.simulation.NAME=VALUE.")
     if keys.get("path") is not None:

@@ -13,7 +13,16 @@ from stm.data.views.encoder import Encoder, as_numbers, as_text
 from stm.data.views.feature_table import feature_table
 from stm.data.views.subject_features import coordinates, users_columns
 
-TRAINING_KEYS = {"data_options", "rows", "last_day", "stays", "columns", "ranges", "categories"}
+TRAINING_KEYS = {
+    "data_options",
+    "rows",
+    "weeks",
+    "last_day",
+    "stays",
+    "columns",
+    "ranges",
+    "categories",
+}
 _UNUSUAL_SHARE = 0.1
 
 
@@ -55,6 +64,10 @@ def _weekly_counts(rows: pd.DataFrame) -> dict[str, list[int]]:
     return {str(week): [int(size), int(positives)] for week, size, positives in counts.itertuples()}
 
 
+def shares_weeks(training: dict[str, Any], task: Task) -> bool:
+    return not _weekly_counts(task.rows.iloc[task.labelled]).keys().isdisjoint(training["weeks"])
+
+
 def holds_training_rows(training: dict[str, Any], task: Task) -> bool:
     """Whether the task looks like the cohort trained on: the same counts in many of its weeks."""
     weeks, own = training.get("weeks", {}), _weekly_counts(task.rows.iloc[task.labelled])
@@ -92,6 +105,7 @@ def differences(training: dict[str, Any], task: Task, rows: Ints) -> list[str]:
             usual = "categories that were rare or absent in training"
         else:
             continue
-        if share > _UNUSUAL_SHARE:
+        # On a small ward, one or two unusual patients are no sign of a change.
+        if share > _UNUSUAL_SHARE and (share * len(values) > 2.5 or share > 0.5):
             notes.append(f"{share:.0%} of the values of {name} are {usual}.")
     return notes

@@ -32,7 +32,7 @@ def write_run(
 ) -> None:
     """`outcomes` has an item for each fold, and may have one more for the final fit."""
     settings, tested = task.settings, outcomes[: len(folds)]
-    models = {}
+    models: dict[str, dict[str, Any]] = {}
     for entry in reversed(entries):
         spec = entry.spec
         facts = [each[spec.name].facts for each in outcomes if spec.name in each]

@@ -1,0 +1,111 @@
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from skops.io import dump
+
+import stm
+from stm.output import read_json, write_json
+
+MODELS = (
+    "stm_gnn gat graphsage lstm tgn gcn_in_ward last_result logistic knn random_forest catboost"
+)
+
+
+class Trap:
+    """Leaves a file behind if it is unpickled."""
+
+    def __reduce__(self):
+        return Path.touch, (Path("sprung").resolve(),)
+
+
+class PlainTrap:
+    """Leaves a file behind if it is rebuilt from its attributes."""
+
+    def __setstate__(self, state):
+        Path("sprung").touch()
+
+
+@pytest.fixture
+def saved(cli):
+    shutil.unpack_archive(Path(__file__).parent / "format_1/saved.zip")
+
+
+def edit(path, change):
+    content = read_json(Path(path))
+    change(content)
+    write_json(content, Path(path))
+
+
+@pytest.mark.parametrize("model", MODELS.split())
+def test_a_format_1_model_still_gives_its_risks(saved, model):
+    expected = stm.read_csv("risks.csv").query("model == @model").set_index("subject_id")["risk"]
+    found = stm.predict("ward", model).risks.set_index("subject_id")["risk"]
+    np.testing.assert_allclose(found[expected.index], expected, atol=1e-4)
+
+
+def test_a_format_1_run_still_gives_its_scores(saved, no_page):
+    key = ["model", "stratum", "metric"]
+    found = stm.compare("run", "again", resamples=20).metrics
+    both = stm.read_csv("run/metrics.csv").merge(found.astype(dict.fromkeys(key, "str")), on=key)
+    assert both["value_x"].count() > 30
+    pd.testing.assert_series_equal(both["value_x"], both["value_y"], check_names=False)
+
+
+def test_a_later_format_is_refused(cli, saved):
+    for file in ("run/run.json", "gat/model.json"):
+        edit(file, lambda content: content.update(format=2))
+    assert "run format 2" in cli("report runs=run", 2)
+    assert "model format 2" in cli("predict run=gat data.path=ward", 2)
+
+
+@pytest.mark.parametrize("model", MODELS.split())
+def test_a_pickle_in_place_of_any_file_is_refused(saved, model):
+    for file in Path(model).rglob("*.*"):
+        original = file.read_bytes()
+        file.write_bytes(pickle.dumps(Trap()))
+        with pytest.raises(stm.InputError):
+            stm.load_model(model)
+        file.write_bytes(original)
+    assert not Path("sprung").exists()
+
+
+def test_a_saved_model_chooses_no_code(cli, saved):
+    Path("planted.py").write_text("open('sprung', 'w').close()\nclass Model: ...")
+    Path("planted.yaml").write_text("_target_: planted.Model")
+    for name in ("planted.Model", "planted.yaml"):
+        named = {"name": name, "built_in": name, "_target_": "planted.Model"}
+        edit("gat/model.json", lambda content, named=named: content["members"][0].update(named))
+        assert "never chooses what code is run" in cli("predict run=gat data.path=ward", 2)
+    trap = PlainTrap()
+    trap.armed = True
+    dump(trap, "logistic/0/clinical.skops")
+    assert "not safe to load" in cli("predict run=logistic data.path=ward", 2)
+    assert not Path("sprung").exists()
+
+
+def test_a_saved_model_chooses_no_path(cli, saved):
+    cli("simulate data=mimic3 transfers=100 output_dir=mimic")
+    paths = {"cache": "elsewhere", "path": "ward"}
+    edit(
+        "gcn_in_ward/model.json", lambda content: content["training"]["data_options"].update(paths)
+    )
+    cli("predict run=gcn_in_ward data.path=mimic")
+    assert not Path("elsewhere").exists()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: content["calibration"].update(slope="steep"),
+        lambda content: content["calibration"].update(slope=float("nan")),
+        lambda content: content["training"].pop("ranges"),
+        lambda content: content.update(members=[]),
+    ],
+)
+def test_a_damaged_model_is_called_so(cli, saved, damage):
+    edit("logistic/model.json", damage)
+    assert "damaged" in cli("predict run=logistic data.path=ward", 2)
