@@ -33,11 +33,13 @@ class Validation:
         logits: log-odds for `fold.validated`.
         trial: what to refit, if this trial wins: its parameters with, say, the best epoch.
         passes: training snapshots x epochs, over its fits.
+        penalty: a total log loss to hold against the trial, as a prior on its parameters.
     """
 
     logits: Floats
     trial: Trial
     passes: int = 0
+    penalty: float = 0.0
 
 
 class Learner(ABC, Generic[Data, State]):

@@ -24,6 +24,7 @@ from stm.learners.course import Course, Lesson
 from stm.learners.learner import Learner, Trial, Validation
 from stm.learners.repeatable import repeatable, seeded
 from stm.learners.replicas import Replicas
+from stm.models.network import SnapshotNetwork
 from stm.models.waves import Window, schedule
 from stm.output import read_json, write_json
 
@@ -59,9 +60,7 @@ class Trained:
 
 
 class NetworkLearner(Learner[Training, Trained]):
-    """For any `SnapshotNetwork`. Inner splits share their outer fold's scaling, and so its tensors."""
-
-    anchored = False
+    """For any `SnapshotNetwork`. Inner splits share their outer fold's scaling and tensors."""
 
     def __init__(self, network: type[nn.Module], device: str = "cpu") -> None:
         super().__init__(device)
@@ -110,7 +109,6 @@ class NetworkLearner(Learner[Training, Trained]):
             [each["learning_rate"] for each in steering],
             [each["weight_decay"] for each in steering],
             self.device,
-            self.anchored,
         )
         graph = self._graph(data.task)
         rows = graph.nodes["row"].to_numpy()[: sum(map(len, data.x.values()))]
@@ -127,16 +125,9 @@ class NetworkLearner(Learner[Training, Trained]):
         return Course(self._windows(data, networks[0].history), label, lessons), replicas
 
     def predict(self, state: Trained, task: Task, rows: Ints) -> Floats:
-        graph, x = self._graph(task), self._encode(task, state.encoders, rows)
-        # Later snapshots share waves with earlier ones. In double precision, the rounding that
-        # this changes stays far below the digits that we report.
-        network = copy.deepcopy(state.network).to(self.device, torch.float64)
-        logits = np.empty(sum(map(len, x.values())))
-        with repeatable(self.device), torch.no_grad():
-            tape = network.tape(len(logits))
-            for window in windows_of(graph, x, network.history, self.device, torch.float64):
-                logits[window.nodes] = network.unroll(window, tape).squeeze(1).cpu().numpy()
-        return logits[graph.node_of_row[rows]] + for_rows(task, state.offsets, rows)
+        x = self._encode(task, state.encoders, rows)
+        logits, _ = replay(state.network, self._graph(task), x, rows, self.device)
+        return logits + for_rows(task, state.offsets, rows)
 
     def save(self, state: Trained, folder: Path) -> None:
         weights = state.network.state_dict()
@@ -204,6 +195,30 @@ class NetworkLearner(Learner[Training, Trained]):
             replicas = min(MAX_WINDOW_LOAD // max(sizes), MAX_TAPE_LOAD // sum(sizes))
             groups = -(-len(members) // max(replicas // len(data.fold.inner), 1))
             yield from (group.tolist() for group in np.array_split(members, groups))
+
+
+def replay(
+    network: SnapshotNetwork,
+    graph: SnapshotGraph,
+    x: Mapping[str, NDArray[np.float32]],
+    rows: Ints,
+    device: str,
+) -> tuple[Floats, Floats]:
+    """Run through the history; return the logits of `rows`, and what they were read out from."""
+    # Later snapshots share waves with earlier ones. In double precision, the rounding that this
+    # changes stays far below the digits that we report.
+    network = copy.deepcopy(network).to(device, torch.float64)
+    asked = np.full(sum(map(len, x.values())), -1)
+    asked[graph.node_of_row[rows]] = np.arange(len(rows))
+    logits, outs = np.empty(len(rows)), np.empty((len(rows), network.head.weight.shape[1]))
+    with repeatable(device), torch.no_grad():
+        tape = network.tape(len(asked))
+        for window in windows_of(graph, x, network.history, device, torch.float64):
+            here = np.flatnonzero(asked[window.nodes] >= 0)
+            out, at = network.represent(window, tape)[here], asked[window.nodes[here]]
+            logits[at] = network.read_out(out, window.node_type[here])[:, 0].cpu().numpy()
+            outs[at] = out[:, 0].cpu().numpy()
+    return logits, outs
 
 
 def nodes_through(graph: SnapshotGraph, rows: Ints) -> int:

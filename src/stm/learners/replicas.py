@@ -16,7 +16,6 @@ class Replicas:
 
     Args:
         networks: one for each replica, with its initial weights.
-        anchored: decay towards the initial weights instead of towards zero.
     """
 
     def __init__(
@@ -25,16 +24,14 @@ class Replicas:
         learning_rates: Sequence[float],
         weight_decays: Sequence[float],
         device: str = "cpu",
-        anchored: bool = False,
     ) -> None:
         self.network = copy.deepcopy(networks[0]).to(device)
         self._parameters = list(self.network.parameters())
         self._sizes = [parameter[0].numel() for parameter in self._parameters]
         flat = {id(network): _flat(list(network.parameters())).detach() for network in networks}
         self.weights = torch.cat([flat[id(network)] for network in networks]).to(device)
-        self._anchor = self.weights.clone() if anchored else torch.zeros_like(self.weights[:, :1])
         # Biases and the like are the parameters with one axis beside the replica's.
-        decays = _flat([torch.full_like(p, anchored or p.dim() > 2) for p in self._parameters])
+        decays = _flat([torch.full_like(p, p.dim() > 2) for p in self._parameters])
         self._decay = self.weights.new_tensor(weight_decays).unsqueeze(1) * decays
         self._rate = self.weights.new_tensor(learning_rates).unsqueeze(1)
         self._mean, self._square = torch.zeros_like(self.weights), torch.zeros_like(self.weights)
@@ -59,7 +56,7 @@ class Replicas:
         """Update the replicas for which `moves`, `[replicas, 1]`, is 1 rather than 0."""
         gradient = self.gradient(loss)
         gradient *= (MAX_GRADIENT_NORM / (gradient.norm(dim=1, keepdim=True) + 1e-6)).clamp(max=1)
-        gradient.addcmul_(self._decay, self.weights - self._anchor)
+        gradient.addcmul_(self._decay, self.weights)
         self._steps += moves
         steps = self._steps.clamp(min=1)
         self._mean.lerp_(gradient, 0.1 * moves)
@@ -69,7 +66,7 @@ class Replicas:
 
     def keep(self, replicas: Tensor) -> None:
         """Drop all but these, so that fits that have stopped cost nothing."""
-        for name in ("weights", "_anchor", "_decay", "_rate", "_mean", "_square", "_steps"):
+        for name in ("weights", "_decay", "_rate", "_mean", "_square", "_steps"):
             setattr(self, name, getattr(self, name)[replicas])
         self._bind()
 

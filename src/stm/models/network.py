@@ -115,7 +115,7 @@ class SnapshotNetwork(nn.Module):
         codes = [
             code for code, name in enumerate(self.in_channels) for _ in range(len(x.get(name, ())))
         ]
-        logits = self._read_out(step.out, sender.new_tensor(codes)).squeeze(1)
+        logits = self.read_out(step.out, sender.new_tensor(codes)).squeeze(1)
         return logits if plain else dict(zip(x, logits.split(sizes), strict=True))
 
     def reset_memory(self) -> None:
@@ -132,9 +132,13 @@ class SnapshotNetwork(nn.Module):
 
     def unroll(self, window: Window, tape: Tape) -> Tensor:
         """`[nodes, replicas]` logits. Windows go in order, each backward before the next."""
+        return self.read_out(self.represent(window, tape), window.node_type)
+
+    def represent(self, window: Window, tape: Tape) -> Tensor:
+        """As `unroll`, but `Step.out` in place of the logits."""
         x = self._embed(window.x).index_select(0, window.order)
         if not self.history:
-            return self._read_out(self.step(x, window.waves[0], x, x).out, window.node_type)
+            return self.step(x, window.waves[0], x, x).out
         past, state = tape.open(window)
         outs = []
         sizes = [slots.stop - slots.start for slots in window.slots]
@@ -144,7 +148,7 @@ class SnapshotNetwork(nn.Module):
             if k + 1 < len(sizes):
                 past, state = tape.advance(window.slots[k], entry, state, window.slots[k + 1])
         tape.write(window.slots[-1], entry, state)
-        return self._read_out(torch.cat(outs), window.node_type)
+        return torch.cat(outs)
 
     def _embed(self, x: Mapping[str, Tensor]) -> Tensor:
         if not self.uses_node_types:
@@ -152,7 +156,7 @@ class SnapshotNetwork(nn.Module):
         layers = zip(self.in_channels, self.embeddings, strict=True)
         return torch.cat([layer(x[name]) for name, layer in layers if name in x])
 
-    def _read_out(self, out: Tensor, node_type: Tensor) -> Tensor:
+    def read_out(self, out: Tensor, node_type: Tensor) -> Tensor:
         logits = self.head(out)
         if self.uses_node_types:
             logits = logits.gather(2, node_type.view(-1, 1, 1).expand(-1, logits.shape[1], 1))

@@ -79,6 +79,7 @@ def schedule(
     device: str = "cpu",
     dtype: torch.dtype = torch.float32,
     window_nodes: int = WINDOW_NODES,
+    window_levels: int = WINDOW_LEVELS,
 ) -> list[Window]:
     """Args:
     x: for each node type, in the order of their codes, the features of its nodes.
@@ -106,7 +107,7 @@ def schedule(
         return torch.from_numpy(np.ascontiguousarray(values)).to(device, dtype if real else None)
 
     windows = []
-    for cuts in _cuts(level[nodes], snapshot[nodes], window_nodes, WINDOW_LEVELS if history else 0):
+    for cuts in _cuts(level[nodes], snapshot[nodes], window_nodes, window_levels if history else 0):
         waves, slots = [], []
         for start, stop in pairwise(cuts):
             links = edges[:, slice(*np.searchsorted(edges[1], (start, stop)))] - start

@@ -9,8 +9,11 @@ from scipy.special import expit
 from stm.data.cohort.time_rule import Floats
 
 DIGITS = 8
-_PRIOR_SPREAD = np.array([0.25, 0.35])
-"""Of the slope around 1 and the intercept around 0: a few weeks of swabs move them only a little."""
+# Prior spreads of the slope around 1 and of the intercept around 0. Each fold is calibrated by
+# itself, so a calibration that follows a few weeks' noise blurs the ranking of the pooled risks.
+_TRUSTING, _DOUBTING = np.array([0.08, 0.06]), np.array([0.5, 1.0])
+_EVIDENCE = 5.0
+"""The total log loss that the wider prior must save for the model to count as miscalibrated."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,15 @@ def calibrate(logits: Floats, labels: Floats, prevalence: float) -> Calibration:
     centre = logits.mean()
     design = np.c_[logits - centre, np.ones(len(logits))]
 
-    def loss(change: Floats) -> tuple[float, Floats]:
+    def loss(change: Floats, spread: Floats) -> tuple[float, Floats]:
         z = logits + design @ change
-        value = (np.logaddexp(0, z) - labels * z).sum() + ((change / _PRIOR_SPREAD) ** 2).sum() / 2
-        return value, design.T @ (expit(z) - labels) + change / _PRIOR_SPREAD**2
+        value = (np.logaddexp(0, z) - labels * z).sum() + ((change / spread) ** 2).sum() / 2
+        return value, design.T @ (expit(z) - labels) + change / spread**2
 
-    stretch, shift = minimize(loss, np.zeros(2), jac=True, bounds=[(-0.95, None), (None, None)]).x
+    trusting, doubting = (
+        minimize(loss, np.zeros(2), (spread,), jac=True, bounds=[(-0.95, None), (None, None)])
+        for spread in (_TRUSTING, _DOUBTING)
+    )
+    stretch, shift = doubting.x if doubting.fun < trusting.fun - _EVIDENCE else trusting.x
     slope, intercept = float(1 + stretch), float(shift - stretch * centre)
     return Calibration(slope, intercept, float(Calibration(slope, intercept).risk(logits).mean()))

@@ -58,7 +58,7 @@ def tune(task: Task, fold: Fold, spec: ModelSpec, learner: Learner[Any, Any], da
             for k, proposal in zip(numbers, proposals, strict=True)
         ]
         for k, outcome in zip(numbers, learner.validate(data, trials), strict=True):
-            loss = inner_loss(task, fold, outcome.logits)
+            loss = inner_loss(task, fold, outcome.logits) + outcome.penalty / len(outcome.logits)
             if search:
                 search.tell(k, loss)
             if best is None or loss < least:

@@ -1,0 +1,194 @@
+"""STM-GNN with weights that were learnt on simulated hospitals, adapted in its output layer.
+
+A few dozen positives cannot steer a whole network, so adapting is a ridge regression on top of the
+pretrained log-odds. That is convex, takes milliseconds, and falls back to the network as it is.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from stm.data.cohort.time_rule import Floats, Ints
+from stm.data.tasks.folds import Fold
+from stm.data.tasks.task import Task
+from stm.data.views.encoder import Encoder
+from stm.data.views.node_features import NodeFeatures, encode_nodes
+from stm.data.views.pretrained_features import pretrained_features
+from stm.data.views.snapshot_graph import snapshot_graph
+from stm.errors import InputError, unknown
+from stm.learners import pretrained_weights
+from stm.learners.learner import Learner, Trial, Validation
+from stm.learners.network import nodes_through, replay
+from stm.learners.pretrained_weights import Pretrained
+from stm.learners.ridge import OffsetRidge
+from stm.output import read_json, write_json
+
+USUAL = {"own_columns": 0.25, "movement": 0.03}
+"""The prior spreads, in log-odds, of the weights of the user's columns and of changes to the
+output layer. The inner folds must earn any other values; see `_reluctance`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """One node type's change to the log-odds: `(design - centre) @ weights`."""
+
+    encoder: Encoder
+    centre: Floats
+    weights: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Adapted:
+    pretrained: Pretrained
+    heads: dict[str, Head]
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One node type's training rows. The design's first columns are the user's own."""
+
+    rows: Ints
+    encoder: Encoder
+    centre: Floats
+    design: Floats
+    logits: Floats
+    labels: Floats
+
+    def spreads(self, params: Mapping[str, Any]) -> Floats:
+        own = np.arange(len(self.centre)) < len(self.encoder.names)
+        return np.where(own, params["own_columns"], params["movement"])
+
+
+class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
+    needs_labels: ClassVar[bool] = False
+    uses_graph = True
+
+    def __init__(self, device: str = "cpu") -> None:
+        super().__init__(device)
+        self._packaged = Pretrained.load(pretrained_weights.PACKAGED)
+
+    def view(self, task: Task, params: Mapping[str, Any]) -> NodeFeatures:
+        for name in sorted(set(params) - set(USUAL)):
+            raise unknown("parameter of stm_gnn_pretrained", name, USUAL)
+        if task.settings.graph.staff:
+            raise InputError(
+                "stm_gnn_pretrained takes contacts as features, and has no staff nodes. "
+                "Leave out graph.staff, or use model=stm_gnn."
+            )
+        return task.view(pretrained_features)
+
+    def unfitted(self, params: Mapping[str, Any]) -> Adapted:
+        return Adapted(self._packaged, {})
+
+    def prepare(
+        self, task: Task, fold: Fold, params: Mapping[str, Any]
+    ) -> tuple[Fold, dict[str, Part]]:
+        parts, label = {}, task.rows["label"].to_numpy()
+        for name, (here, features, logits, inner) in self._read(
+            self._packaged, task, fold.train
+        ).items():
+            encoder = Encoder.fit(features.drop(columns=self._packaged.features))
+            design, rows = _design(encoder, features, inner), fold.train[here]
+            centre = design.mean(axis=0)
+            parts[name] = Part(rows, encoder, centre, design - centre, logits, label[rows])
+        return fold, parts
+
+    def validate(
+        self, data: tuple[Fold, dict[str, Part]], trials: Sequence[Trial]
+    ) -> list[Validation]:
+        fold, parts = data
+        logits = [np.zeros((len(trials), len(split.validate))) for split in fold.inner]
+        for split, out in zip(fold.inner, logits, strict=True):
+            for part in parts.values():
+                train, held = np.isin(part.rows, split.train), np.isin(part.rows, split.validate)
+                ridge = OffsetRidge(part.design[train], part.logits[train], part.labels[train])
+                weights = ridge.solve(
+                    np.array([part.spreads(USUAL | dict(each.params)) for each in trials])
+                )
+                out[:, np.isin(split.validate, part.rows)] = (
+                    part.logits[held] + weights @ part.design[held].T
+                )
+        return [
+            Validation(pooled, trial, penalty=_reluctance(USUAL | dict(trial.params)))
+            for pooled, trial in zip(np.hstack(logits), trials, strict=True)
+        ]
+
+    def fit(self, data: tuple[Fold, dict[str, Part]], trial: Trial) -> tuple[Adapted, int]:
+        heads = {}
+        for name, part in data[1].items():
+            ridge = OffsetRidge(part.design, part.logits, part.labels)
+            weights = ridge.solve(part.spreads(USUAL | dict(trial.params))[None])[0]
+            heads[name] = Head(part.encoder, part.centre, weights)
+        return Adapted(self._packaged, heads), 0
+
+    def predict(self, state: Adapted, task: Task, rows: Ints) -> Floats:
+        out = np.zeros(len(rows))
+        for name, (here, features, logits, inner) in self._read(
+            state.pretrained, task, rows
+        ).items():
+            out[here] = logits
+            if head := state.heads.get(name):
+                out[here] += (_design(head.encoder, features, inner) - head.centre) @ head.weights
+        return out
+
+    def save(self, state: Adapted, folder: Path) -> None:
+        # With its own copy of the weights, a saved model outlives a release that changes them.
+        state.pretrained.save(folder / "weights.safetensors")
+        heads = {
+            name: {
+                "encoder": head.encoder.to_json(),
+                "centre": head.centre.tolist(),
+                "weights": head.weights.tolist(),
+            }
+            for name, head in state.heads.items()
+        }
+        write_json(heads, folder / "heads.json")
+
+    def load(self, folder: Path) -> Adapted:
+        heads = {
+            name: Head(
+                Encoder.from_json(head["encoder"]),
+                np.array(head["centre"]),
+                np.array(head["weights"]),
+            )
+            for name, head in read_json(folder / "heads.json").items()
+        }
+        return Adapted(Pretrained.load(folder / "weights.safetensors"), heads)
+
+    def _read(
+        self, pretrained: Pretrained, task: Task, rows: Ints
+    ) -> dict[str, tuple[NDArray[np.bool_], pd.DataFrame, Floats, Floats]]:
+        """By node type: which of `rows` are of it, their features, their pretrained log-odds, and
+        the network's inputs and last embedding."""
+        graph, features = task.view(snapshot_graph), self.view(task, {})
+        as_they_are = Encoder(dict.fromkeys(pretrained.features, (0.0, 1.0)), [], {})
+        x = encode_nodes(features, dict.fromkeys(features, as_they_are), nodes_through(graph, rows))
+        logits, embedding = replay(pretrained.network, graph, x, rows, self.device)
+        found = {}
+        for name, table in features.items():
+            here = (task.rows["node_type"].iloc[rows] == name).to_numpy()
+            if here.any():
+                own = table.loc[graph.node_of_row[rows[here]]]
+                found[name] = (
+                    here,
+                    own,
+                    logits[here],
+                    np.c_[own[pretrained.features], embedding[here]],
+                )
+        return found
+
+
+def _design(encoder: Encoder, features: pd.DataFrame, inner: Floats) -> Floats:
+    # Risk factors bear on becoming a carrier, and say little about one who is known to be.
+    at_risk = 1 - features["last_result_positive"].to_numpy(np.float64)[:, None]
+    return np.c_[encoder.transform(features) * at_risk, inner]
+
+
+def _reluctance(params: Mapping[str, Any]) -> float:
+    """The total log loss that a choice must save. Without it, a few weeks' noise would choose."""
+    return sum(np.log(max(params[name], 1e-3) / usual) ** 2 for name, usual in USUAL.items()) / 1.5

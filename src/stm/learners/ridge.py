@@ -1,0 +1,35 @@
+"""Logistic regression on top of given log-odds, which scikit-learn has no argument for."""
+
+import numpy as np
+from scipy.special import expit
+
+from stm.data.cohort.time_rule import Floats
+
+_MOST_STEPS = 30
+_TOLERANCE = 1e-5
+
+
+class OffsetRidge:
+    """Fits `logit = offset + design @ weights`, with a normal prior around 0 on each weight."""
+
+    def __init__(self, design: Floats, offset: Floats, labels: Floats) -> None:
+        self._design, self._offset, self._labels = design, offset, labels
+        risk = expit(offset)
+        # One curvature serves every step and every prior. Its floor keeps the steps short enough
+        # where the offset is confidently wrong.
+        self._curvature = (design.T * np.maximum(risk * (1 - risk), 0.1)) @ design
+
+    def solve(self, spreads: Floats) -> Floats:
+        """`[priors, columns]` weights, for `[priors, columns]` standard deviations."""
+        scaled = self._curvature * spreads[:, :, None] * spreads[:, None, :]
+        inverse = np.linalg.inv(scaled + np.eye(spreads.shape[1]))
+        units = np.zeros_like(spreads)
+        for _ in range(_MOST_STEPS):
+            error = expit(self._offset + (units * spreads) @ self._design.T) - self._labels
+            gradient = (error @ self._design) * spreads + units
+            step = np.einsum("pij,pj->pi", inverse, gradient)
+            # The true curvature is at most 2.5 times that assumed, so these steps cannot diverge.
+            units -= 0.75 * step
+            if np.abs(step).max(initial=0) < _TOLERANCE:
+                break
+        return units * spreads

@@ -1,0 +1,86 @@
+"""Simulated hospitals as training material, with the hidden truth as the teacher."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from stm.data.cohort.cohort import Cohort
+from stm.data.cohort.layout import BED, PATIENT, WARD
+from stm.data.cohort.time_rule import Ints, pick
+from stm.data.simulation import simulate
+from stm.data.simulation.uneven import RandomCohort, random_cohort
+from stm.data.tasks.build import build_task
+from stm.data.tasks.task import Task
+from stm.data.views.pretrained_features import portable_features
+from stm.data.views.snapshot_graph import snapshot_graph
+from stm.errors import InputError
+from stm.learners.network import nodes_through
+
+MOST_NODES = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """One hospital's nodes: `node_type`, `entity`, `day` and `snapshot`, and what to learn."""
+
+    nodes: pd.DataFrame
+    edges: Ints
+    x: NDArray[np.float16]
+    chance: NDArray[np.float32]
+    weight: NDArray[np.float32]
+
+
+def feature_names() -> list[str]:
+    """The columns of `Example.x`."""
+    return list(portable_features(build_task(simulate().cohort)))
+
+
+def example(seed: int, number: int) -> Example | None:
+    """None for a hospital in which nothing was swabbed."""
+    simulation = random_cohort(np.random.default_rng([seed, number]))
+    try:
+        task = build_task(Cohort(**simulation.tables))
+    except InputError:
+        return None
+    graph = task.view(snapshot_graph)
+    count = nodes_through(graph, np.flatnonzero(graph.node_of_row < MOST_NODES))
+    chance, weight = (values[:count] for values in _teaching(task, simulation))
+    # Large hospitals count for more, but not in proportion: users' cohorts are small.
+    weight /= np.sqrt(max(weight.sum(), 100))
+    return Example(
+        graph.nodes[["node_type", "entity", "day", "snapshot"]][:count].copy(),
+        graph.edges[:, graph.edges[1] < count],
+        portable_features(task).to_numpy(np.float16)[:count].copy(),
+        chance.astype(np.float32),
+        weight.astype(np.float32),
+    )
+
+
+def _teaching(task: Task, simulation: RandomCohort) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's chance of a positive swab, given its true state, and its weight in the loss.
+
+    That chance is a far less noisy teacher than the swab, and exists for unswabbed nodes too.
+    """
+    hospital, layout, nodes = (
+        simulation.units[0].hospital,
+        task.record.layout,
+        task.view(snapshot_graph).nodes,
+    )
+    entity, row = nodes["entity"].to_numpy(), nodes["row"].to_numpy()
+    kind, swabbed = layout.kind[entity], row >= 0
+    truly = simulation.positive(
+        layout.name[entity], nodes["day"].to_numpy().astype("datetime64[D]")
+    )
+    sensitivity = np.where(kind == PATIENT, hospital.sensitivity, hospital.surface_sensitivity)
+    chance = np.where(truly, sensitivity, hospital.false_positives)
+
+    # The truth is that of the day's routine round, so around a cleaning only the swab will do.
+    cleaned = (kind != PATIENT) & nodes["cleaning"].notna().to_numpy()
+    label = pick(task.rows["label"], row)
+    chance = np.where(cleaned & ~np.isnan(label), label, chance)
+    # Where swabs follow suspicion, the unswabbed are not like those whom a user will swab.
+    unswabbed = np.where(kind == PATIENT, 0.3 * (hospital.suspicion_rate == 0), 0.06)
+    weight = np.where(swabbed, np.where(kind == BED, 0.7, 1.0), unswabbed * ~cleaned)
+    return chance, weight * (kind != WARD)
