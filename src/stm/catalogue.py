@@ -1,5 +1,6 @@
 """The packaged config files, which the command line and Python both read."""
 
+import sys
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,9 @@ def read_config(group: str, name: str | Path) -> dict[str, Any]:
         raise InputError(f"The {group} file {path} cannot be read: {error}") from error
     if not isinstance(content, dict):
         raise InputError(f"The {group} file {path} must hold lines of the form 'key: value'.")
+    home = str(path.parent.resolve())
+    if is_file_name(name) and group in ("model", "experiment") and home not in sys.path:
+        sys.path.append(home)  # A model's code usually lies beside the file that names it.
     return {str(key): value for key, value in content.items()}
 
 

@@ -122,6 +122,12 @@ def test_pasting_each_suggested_fix_ends_in_a_cohort(cli):
     assert "swabs: 2 rows" in cli(line)
 
 
+def test_empty_and_long_lists(cli):
+    sites = [f"site number {number}" for number in range(40)]
+    target = config_of(cli, f"target.organisms=[] 'target.sites=[{','.join(sites)}]'")["target"]
+    assert target == {"organisms": [], "sites": sites}
+
+
 @pytest.mark.parametrize("experiment", names("experiment"))
 def test_python_and_hydra_compose_the_same_jobs(cli, experiment):
     composed = list(yaml.safe_load_all(cli(f"train experiment={experiment} --cfg job")))

@@ -1,6 +1,5 @@
 """Choosing configs: packaged ones by name, and the user's own by file."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +51,7 @@ def _find(group: str, name: str, folders: list[Path]) -> str | Path:
         return name
     if not is_file_name(name) and not own:
         raise unknown(group, name, names(group))
-    path = Path(name if is_file_name(name) else own[0]).expanduser()
-    # A model's code usually lies beside its config file.
-    sys.path.append(str(path.parent.resolve()))
-    return path
+    return Path(name) if is_file_name(name) else own[0]
 
 
 def _hydra_name(group: str, option: Any, folders: list[Path]) -> str:

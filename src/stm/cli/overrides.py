@@ -1,5 +1,6 @@
 """Overrides as users type them, rewritten as Hydra needs them."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -96,7 +97,8 @@ def unquoted(text: str) -> str:
 
 def items(text: str) -> list[str]:
     """The parts of `a,"b, c"`, or the whole if it names a file."""
-    if Path(text).expanduser().exists():
+    # Unlike `Path`, these say no to empty text, and to a list too long to be a name.
+    if os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
         return [text]
     return [unquoted(part.strip()) for part in re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", text)]
 
