@@ -209,3 +209,32 @@ def test_a_classic_models_bad_parameter_is_the_users_mistake(model, params):
     task = planted("swab")
     with pytest.raises(InputError, match=f"cannot be fitted with.*{next(iter(params))}"):
         fit_model(task, outer_folds(task)[0], model_spec(model).pinned(params), "cpu")
+
+
+def test_staff_nodes_carry_risk_between_single_rooms():
+    """Each week, each nurse sees a patient whose result is known, then one in another room, who
+    catches whatever the first one has."""
+    rng, pair = np.random.default_rng(0), np.arange(240)
+    monday = pd.Timestamp("2024-01-01") + pd.to_timedelta(pair // 8 * 7, "D")
+    result = rng.integers(2, size=len(pair))
+
+    def table(role, day, time, **columns):
+        ids = [f"{role}{k}" for k in pair]
+        return pd.DataFrame({"patient_id": ids, time: monday + pd.Timedelta(days=day), **columns})
+
+    def both(days, time, **columns):
+        return pd.concat(table(*each, time, **columns) for each in zip("ab", days, strict=True))
+
+    stays = both((0, 0), "start", end=monday + pd.Timedelta("7D"))
+    cohort = Cohort(
+        both((1, 6), "sampled_at", result=result),
+        stays.assign(room_id=stays["patient_id"]),
+        contacts=both((4, 5), "contact_at", staff_id=pair % 8),
+    )
+    aurocs = []
+    for staff in (True, False):
+        task = task_of(cohort, "swab", features={"neighbours": False}, graph={"staff": staff})
+        rows = task.rows.iloc[outer_folds(task)[0].test].assign(risk=fitted(task, "stm_gnn")[1])
+        second = rows[rows["subject_id"].str.startswith("b")]
+        aurocs.append(roc_auc_score(second["label"], second["risk"]))
+    assert aurocs[0] > 0.95 and aurocs[1] < 0.65

@@ -30,6 +30,8 @@ class Model:
     variant_of: str | None = None  # set only if that model is in the section
     trials: int = 0
     seeds: list[int] = field(default_factory=list)
+    plain: str = ""  # its name in its own runs
+    settings: list[dict[str, str]] = field(default_factory=list)  # of each run that holds it
 
 
 @dataclass(frozen=True)
@@ -211,8 +213,10 @@ def _merge(runs: list[Run]) -> tuple[dict[str, Model], pd.DataFrame]:
                 is_baseline=name in REFERENCES,
                 variant_of=own.get(base, elsewhere[0] if elsewhere else None),
                 trials=entry.get("trials", 0),
+                plain=name,
             )
             model = models.setdefault(model.name, model)
+            model.settings.append(run.record.get("settings", {}))
             if seed not in model.seeds:
                 model.seeds.append(int(seed))
                 tables[model.name, seed] = rows.assign(model=model.name)

@@ -9,6 +9,8 @@ from stm.report.figures import featured, figures
 from stm.report.finding import finding
 from stm.report.html import render
 from stm.report.methods import cohort_sentence, methods
+from stm.report.overview import overview
+from stm.report.overview_figure import overview_figure
 from stm.report.tables import tables
 
 _WRITTEN = ".report-files.json"
@@ -37,8 +39,20 @@ def write_page(comparison: Comparison) -> None:
                 "methods": methods(section),
             }
         )
+    summary = None
+    if across := overview(comparison.sections):
+        table, svg = across.table(), overview_figure(across)
+        protocols = dict.fromkeys(section.protocol for section in comparison.sections)
+        written += table.write(folder / "tables", "", ", ".join(protocols))
+        written.append(folder / "figures" / "overview.svg")
+        write_text(svg, written[-1])
+        images = {"overview": b64encode(svg.encode()).decode()}
+        summary = {"prefix": "", "tables": {"overview": table}, "figures": images}
+        for part, condition in zip(parts, across.conditions, strict=True):
+            part["condition"] = ", ".join(f"{key}={value}" for key, value in condition.items())
     failed = [failure.job for failure in comparison.failures]
-    write_text(render("report.html", parts=parts, failed=failed), folder / "report.html")
+    page = render("report.html", parts=parts, summary=summary, failed=failed)
+    write_text(page, folder / "report.html")
     _remove_stale(folder, written)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import yaml
 
 from stm.errors import InputError
 from stm.evaluation.panel import REQUIRED, STRATUM, check
@@ -20,7 +21,7 @@ _NEEDED = ("models", "protocol", "targets_fingerprint", "target", "folds", "spli
 @dataclass(frozen=True)
 class Run:
     folder: Path
-    record: dict[str, Any]  # run.json
+    record: dict[str, Any]  # run.json, and config.yaml as `settings`
     predictions: pd.DataFrame
 
 
@@ -97,4 +98,18 @@ def _read(folder: Path) -> Run | Failure:
     if set(rows.index) != set(record["models"]) or rows.nunique() > 1:
         return Failure(job, f"{path} does not hold every model of run.json on the same targets.")
     strata = (predictions.filter(regex=f"^{STRATUM}") == 1).astype("int8")
+    record["settings"] = _settings(folder / "config.yaml")
     return Run(folder, record, predictions.filter([*REQUIRED, "threshold"]).join(strata))
+
+
+def _settings(path: Path) -> dict[str, str]:
+    """By dotted key. They only label results, so a run that lacks them is still reported."""
+    try:
+        config = pd.json_normalize(yaml.safe_load(path.read_bytes())).to_dict("records")[0]
+    except (OSError, TypeError, NotImplementedError, yaml.YAMLError):
+        return {}
+    return {
+        str(key): str(value).lower() if isinstance(value, bool) else str(value)
+        for key, value in config.items()
+        if key not in ("seed", "jobs", "device")
+    }

@@ -7,9 +7,11 @@ from rich.text import Text
 
 from stm.report.comparison import Comparison, Section
 from stm.report.finding import finding
+from stm.report.overview import Overview, overview
 from stm.report.wording import bounds, number, printable
 
 _COLUMNS = {"average_precision": "AP", "balanced_accuracy": "Bal acc", "log_loss": "Log loss"}
+_MOST_SECTIONS = 3
 
 
 def show(comparison: Comparison, console: Console | None = None) -> None:
@@ -18,7 +20,9 @@ def show(comparison: Comparison, console: Console | None = None) -> None:
     def say(text: str, style: str = "") -> None:
         console.print(Text(printable(text), style=style), soft_wrap=True)
 
-    for index, section in enumerate(comparison.sections, 1):
+    across = overview(comparison.sections)
+    too_many = across and len(comparison.sections) > _MOST_SECTIONS
+    for index, section in enumerate([] if too_many else comparison.sections, 1):
         found = finding(section)
         console.print()
         if len(comparison.sections) > 1:
@@ -29,15 +33,17 @@ def show(comparison: Comparison, console: Console | None = None) -> None:
         for sentence in found.cautions:
             say(f"Note: {sentence}", "yellow")
         console.print(_table(section))
+    if across:
+        console.print(_overview(across))
     for failure in comparison.failures:
         say(f"Job {failure.job} is left out: {failure.reason.splitlines()[0]}", "red")
     name = "report.html" if comparison.has_page else "metrics.csv"
     say(f"Results: {comparison.output_dir / name}")
 
 
-def _table(section: Section) -> Table:
-    table = Table(
-        title=Text(f"\nTest scores, {printable(section.protocol)} protocol"),
+def _titled(title: str) -> Table:
+    return Table(
+        title=Text(f"\n{printable(title)}"),
         title_justify="left",
         caption_justify="left",
         box=box.SIMPLE_HEAD,
@@ -45,6 +51,27 @@ def _table(section: Section) -> Table:
         show_edge=False,
         collapse_padding=True,
     )
+
+
+def _overview(across: Overview) -> Table:
+    """Long names go under the table, so that it fits a terminal."""
+    source = across.table()
+    table = _titled(source.caption)
+    legend = {name: str(k) for k, name in enumerate(across.models, 1) if len(name) > 9}
+    for index, heading in enumerate(source.header):
+        text = f"({legend[heading]})" if heading in legend else heading.removesuffix(" AUROC")
+        table.add_column(
+            Text(printable(text)), justify="left" if index < source.labels else "right"
+        )
+    for row in source.rows:
+        table.add_row(*(Text(printable(cell.text)) for cell in row))
+    lines = [*(f"({mark}) {name}" for name, mark in legend.items()), source.note]
+    table.caption = Text("\n".join(map(printable, lines)))
+    return table
+
+
+def _table(section: Section) -> Table:
+    table = _titled(f"Test scores, {section.protocol} protocol")
     table.add_column("Model", overflow="fold")
     table.add_column("AUROC (95% CI)", no_wrap=True)
     for heading in _COLUMNS.values():
