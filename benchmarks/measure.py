@@ -1,8 +1,12 @@
 """What every benchmark reports, and how it is timed."""
 
+import contextlib
+import subprocess
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -23,3 +27,24 @@ def timed(work: Callable[[], object], repeats: int = 1) -> float:
         work()
         best = min(best, time.perf_counter() - start)
     return best
+
+
+def watched(command: Sequence[str], folder: str | Path) -> tuple[float, float]:
+    """A program's wall time, and the peak of its and its workers' memory together, in GiB."""
+    import psutil
+
+    started, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+        while True:
+            try:
+                status = process.wait(0.1)
+                break
+            except subprocess.TimeoutExpired:
+                with contextlib.suppress(psutil.Error):
+                    parent = psutil.Process(process.pid)
+                    family = [parent, *parent.children(recursive=True)]
+                    peak = max(peak, sum(each.memory_info().rss for each in family))
+        log.seek(0)
+        assert status == 0, log.read()
+    return time.perf_counter() - started, peak / 2**30

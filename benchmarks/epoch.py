@@ -1,0 +1,50 @@
+"""One training epoch of one STM-GNN on one core, in waves and snapshot by snapshot."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from benchmarks.measure import Result, timed
+from benchmarks.plain import PlainFit, snapshots_of
+from stm.data.simulation import simulate
+from stm.data.tasks.build import build_task
+from stm.data.tasks.folds import Split, final_fold
+from stm.data.views.snapshot_graph import snapshot_graph
+from stm.learners.learner import Trial
+from stm.learners.network import NetworkLearner, replay
+from stm.models.stm_gnn import STMGNN
+
+
+def run(seed: int, quick: bool) -> Iterator[Result]:
+    torch.set_num_threads(1)
+    yield compare("paper", seed, repeats=2 if quick else 30)
+    if not quick:
+        yield compare("hospital", seed, repeats=3)
+
+
+def compare(preset: str, seed: int, repeats: int, device: str = "cpu") -> Result:
+    task = build_task(simulate(preset, seed).cohort)
+    learner, fold = NetworkLearner(STMGNN, device), final_fold(task)
+    data, none = learner.prepare(task, fold, {}), fold.train[:0]
+    course, replicas = learner.assemble(data, [Trial({}, seed)], [Split(fold.train, none)])
+    plain = PlainFit(data, snapshots_of(data, device), replicas.network, fold.train, none, device)
+
+    graph = task.view(snapshot_graph)
+    with torch.no_grad():
+        theirs = plain.model(plain.snapshots)[plain.nodes.argsort()].cpu().numpy()
+    ours = replay(replicas.network, graph, data.x, fold.train, device)[0]
+    gap = np.abs(ours - theirs[graph.node_of_row[fold.train]]).max()
+    assert gap < 1e-3, gap
+
+    def finished(work: object) -> None:
+        if device != "cpu":
+            torch.cuda.synchronize()
+
+    return Result(
+        f"STM-GNN epoch, {len(plain.snapshots):,} snapshots",
+        timed(lambda: finished(course.epoch(replicas)), 3 * repeats),
+        "per-snapshot PyG loop",
+        timed(lambda: finished(plain.epoch()), repeats),
+        note=f"outputs agree to {gap:.0e}",
+    )

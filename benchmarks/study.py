@@ -1,0 +1,82 @@
+"""STM-GNN's nested study under the paper's protocol, on one core."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+from benchmarks.measure import Result, timed
+from benchmarks.plain import PlainFit, snapshots_of
+from stm.commands.experiments import compose, settings_in
+from stm.data.simulation import simulate
+from stm.data.tasks.build import build_task
+from stm.data.tasks.folds import Split, outer_folds
+from stm.learners.learner import Trial, Validation
+from stm.learners.network import NetworkLearner, Trained, Training, count_snapshots
+from stm.learners.spec import ModelSpec, model_spec
+from stm.models.stm_gnn import STMGNN
+from stm.settings import Settings
+from stm.study.fitting import fit_model
+
+SAMPLED_FITS = 30
+FITS: list[tuple[Training, Trial, Split, int]] = []
+
+
+class Recording(NetworkLearner):
+    """Notes each fit and the epochs that it ran, for the plain loop to repeat."""
+
+    def __init__(self, device: str) -> None:
+        super().__init__(STMGNN, device)
+
+    def validate(self, data: Training, trials: Sequence[Trial]) -> list[Validation]:
+        outcomes = super().validate(data, trials)
+        size = sum(count_snapshots(data.task, split.train) for split in data.fold.inner)
+        for trial, outcome in zip(trials, outcomes, strict=True):
+            FITS.extend((data, trial, split, outcome.passes // size) for split in data.fold.inner)
+        return outcomes
+
+    def fit(self, data: Training, trial: Trial) -> tuple[Trained, int]:
+        FITS.append(
+            (data, trial, Split(data.fold.train, data.fold.test[:0]), trial.params["epochs"])
+        )
+        return super().fit(data, trial)
+
+
+def paper_settings(trials: int) -> Settings:
+    return settings_in(compose("stm_gnn_paper", {}, {"tuning": {"trials": trials}})[0])
+
+
+def run(seed: int, quick: bool, device: str = "cpu") -> Iterator[Result]:
+    torch.set_num_threads(1)
+    packaged = model_spec("stm_gnn")
+    spec = ModelSpec("stm_gnn", Recording, packaged.params, packaged.search)
+    cohort = simulate("paper", seed).cohort
+    with threadpool_limits(1):
+        started = time.perf_counter()
+        task = build_task(cohort, paper_settings(3 if quick else 100))
+        for fold in outer_folds(task):
+            fit_model(task, fold, spec, device).predictor.risks(task, fold.test)
+        ours = time.perf_counter() - started
+
+        # All the fits would take the plain loop about an hour, so it runs a random few in full.
+        drawn = np.random.default_rng(seed).permutation(len(FITS))[: 2 if quick else SAMPLED_FITS]
+        seconds = 0.0
+        for data, trial, split, epochs in (FITS[k] for k in drawn):
+            network = STMGNN(data.in_channels, trial.params["hidden_channels"])
+            plain = PlainFit(
+                data, snapshots_of(data, device), network, split.train, split.validate, device
+            )
+            seconds += sum(timed(plain.epoch) for _ in range(epochs))
+    work = [
+        epochs * count_snapshots(task, np.r_[split.train, split.validate])
+        for _, _, split, epochs in FITS
+    ]
+    yield Result(
+        f"STM-GNN's nested study at the paper's size: {len(FITS):,} fits, {sum(fit[3] for fit in FITS):,} epochs",
+        ours,
+        "per-snapshot PyG loop",
+        seconds * sum(work) / sum(work[k] for k in drawn),
+        note=f"theirs is scaled up from {len(drawn)} of the fits; only ours includes features and Optuna",
+    )
