@@ -17,6 +17,7 @@ from stm.data.tasks.folds import outer_folds
 from stm.data.views.encoder import as_text
 from stm.data.views.feature_table import feature_table
 from stm.data.views.node_features import node_features
+from stm.data.views.pretrained_features import portable_features
 from stm.data.views.snapshot_graph import snapshot_graph
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
@@ -73,7 +74,8 @@ def asked(task, date, watched=()):
 
 def spelt(features):
     """A later word turns a column of numbers into text, with the same numbers in it."""
-    return features.apply(as_text).reset_index(drop=True)
+    users = {name: as_text(column) for name, column in features.items() if "." in name}
+    return features.assign(**users).reset_index(drop=True)
 
 
 def inputs(task, rows):
@@ -83,6 +85,7 @@ def inputs(task, rows):
     seen = nodes["snapshot"].isin(nodes["snapshot"].iloc[graph.node_of_row[rows]])
     seen = (seen & (~nodes["guest"].astype(bool) | nodes["row"].isin(rows))).to_numpy()
     features = pd.concat(task.view(node_features).values()).sort_index()
+    features = features.join(portable_features(task).add_prefix("pretrained ")).copy()
     features["id"] = layout.names(nodes["entity"].to_numpy())
     features["kind"] = np.array(KINDS)[layout.kind[nodes["entity"]]]
     edges = (np.cumsum(seen) - 1)[graph.edges[:, seen[graph.edges[1]]]]
@@ -157,7 +160,10 @@ def test_every_models_tuned_risks_ignore_the_future(messy, model):
         "cv": {"test_starts": ["2024-01-28"], "inner_folds": 2},
         "tuning": {"trials": 3, "batch": 2},
         "target": {"unit": "stay" if by_stay else "swab"},
-        "graph": {"staff": seed % 4 < 2, "edges": "shuffled" if seed % 5 == 0 else "real"},
+        "graph": {
+            "staff": model in ("stm_gnn", "gat"),
+            "edges": "real" if seed % 5 else "shuffled",
+        },
     }
     other = another_future(cohort, date, seed, messy(seed + 1, **size, names="new"), watched)
     assert_same_risks(cohort, other, model, settings, date, watched)
@@ -172,7 +178,7 @@ def test_real_cohorts_stay_ends_and_isolates_give_nothing_away(real_data, name):
     other = another_future(cohort, date, 0, watched=watched)
     assert_same_inputs(cohort, other, {}, date, watched)
     settings = {"cv": {"test_starts": [start]}, "tuning": {"trials": 2}}
-    for model in ("logistic", "stm_gnn"):
+    for model in ("logistic", "stm_gnn", "stm_gnn_pretrained"):
         assert_same_risks(cohort, other, model, settings, date, watched)
 
 
