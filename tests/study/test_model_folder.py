@@ -87,6 +87,10 @@ def test_a_saved_model_chooses_no_code(cli, saved):
     assert not Path("sprung").exists()
 
 
+def test_asking_a_run_for_another_model_is_refused(cli, saved):
+    assert "model is gat" in cli("predict run=gat model=logistic data.path=ward", 2)
+
+
 def test_a_saved_model_chooses_no_path(cli, saved):
     cli("simulate data=mimic3 transfers=100 output_dir=mimic")
     paths = {"cache": "elsewhere", "path": "ward"}

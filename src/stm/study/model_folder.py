@@ -115,6 +115,8 @@ def _member(saved: dict[str, Any], folder: Path, own: Any, device: str) -> Membe
     spec: ModelSpec
     if saved["built_in"] in names("model"):
         spec = model_spec(saved["built_in"])
+        if own is not None and model_spec(own).target_name != spec.target_name:
+            raise InputError(f"This run's model is {saved['name']}. Leave out model=, or run=.")
     elif own is not None:
         spec = model_spec(own)
     else:

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -59,10 +60,7 @@ def spread(
     ):
         bar = progress.add_task(f"{title}: 0 of {len(calls)} fits", total=sum(sizes), finish=None)
         started, done = time.monotonic(), 0.0
-        results = Parallel(jobs, return_as="generator_unordered", batch_size=1)(
-            delayed(_numbered)(k, work, *call) for k, call in enumerate(calls)
-        )
-        for count, (k, result) in enumerate(results, 1):
+        for count, (k, result) in enumerate(_as_finished(work, calls, jobs), 1):
             yield result
             done += sizes[k]
             # The other workers are, on average, half-way through a fold of their own.
@@ -72,6 +70,20 @@ def spread(
             progress.update(bar, completed=done, description=text, finish=finish)
             if not console.is_terminal:
                 console.print(f"{text}, {_left(finish)}", markup=False)
+
+
+def _as_finished(
+    work: Callable[..., Result], calls: Sequence[tuple[Any, ...]], jobs: int
+) -> Iterator[tuple[int, Result]]:
+    # Workers share large arrays, copy-on-write since torch warns of any that are read-only.
+    parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, mmap_mode="c")
+    results = parallel(delayed(_numbered)(k, work, *call) for k, call in enumerate(calls))
+    try:
+        while finished := next(results, None):
+            yield finished
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # After Ctrl-C, joblib lists what is lost.
+            results.close()
 
 
 def _numbered(number: int, work: Callable[..., Result], *arguments: Any) -> tuple[int, Result]:
