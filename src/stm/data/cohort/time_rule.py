@@ -115,21 +115,23 @@ class Ledger:
         """The index of each key's last fact known on the day, or -1."""
         return self._fact[self._latest(key, day)]
 
-    def _span(self, key: Ints, day: Ints, days: int) -> tuple[Ints, Ints]:
+    def _span(self, key: Ints, day: Ints, days: int | Ints) -> tuple[Ints, Ints]:
         start = np.searchsorted(self._stamps, stamp(key, day - days), side="right")
         return start, np.searchsorted(self._stamps, stamp(key, day), side="right")
 
-    def recent(self, key: Ints, day: Ints, days: int = 2 * NEVER) -> tuple[Ints, Ints]:
+    def recent(self, key: Ints, day: Ints, days: int | Ints = 2 * NEVER) -> tuple[Ints, Ints]:
         """Pairs of a question's index and a fact that became known in its last `days` days."""
         question, at = ranges(*self._span(key, day, days))
         return question, self._fact[at]
 
-    def count(self, key: Ints, day: Ints, days: int = 2 * NEVER) -> Ints:
+    def count(self, key: Ints, day: Ints, days: int | Ints = 2 * NEVER) -> Ints:
         """How many facts became known in each question's last `days` days."""
         start, stop = self._span(key, day, days)
         return stop - start
 
-    def total(self, counts: NDArray[Any], key: Ints, day: Ints, days: int = 2 * NEVER) -> Ints:
+    def total(
+        self, counts: NDArray[Any], key: Ints, day: Ints, days: int | Ints = 2 * NEVER
+    ) -> Ints:
         """The sum of whole numbers (one column or more) that became known in the last `days`."""
         running = np.zeros((len(counts) + 2, *counts.shape[1:]), dtype=np.int64)
         np.cumsum(counts[self._order], axis=0, out=running[2:])

@@ -29,7 +29,8 @@ class Encoder:
 
     @classmethod
     def fit(cls, features: pd.DataFrame) -> "Encoder":
-        numbers, gaps, categories = {}, {}, {}
+        numbers, categories = {}, {}
+        gaps: dict[bytes, str] = {}
         for name, column in features.items():
             name, missing = str(name), column.isna().to_numpy()
             if missing.all():
