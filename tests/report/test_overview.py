@@ -31,17 +31,17 @@ def test_gains_are_over_the_logistic_that_knows_no_neighbours(sweep, markup):
     found = overview(report([sweep], page=False).sections)
     assert found.conditions == [{"data.route": "bed"}, {"data.route": markup}]
     assert set(found.models) == {
-        "logistic (neighbours=true)",
-        "gat (neighbours=true)",
-        "gat (neighbours=false)",
+        "logistic (neighbours: true)",
+        "gat (neighbours: true)",
+        "gat (neighbours: false)",
     }
     rows = read_csv(sweep / "1_gat" / "predictions.csv").query(
         "stratum_never_positive_patients == 1"
     )
     auroc = {name: roc_auc_score(own["label"], own["risk"]) for name, own in rows.groupby("model")}
-    gain = found.gains[0]["gat (neighbours=false)"].difference
+    gain = found.gains[0]["gat (neighbours: false)"].difference
     assert gain == pytest.approx(auroc["gat"] - auroc["logistic"])
-    column = found.table().header.index("gat (neighbours=false)")
+    column = found.table().header.index("gat (neighbours: false)")
     assert [row[column].text.endswith("*") for row in found.table().rows] == [True, False]
 
 

@@ -94,7 +94,7 @@ def _labels(section: Section) -> dict[str, str]:
         namesakes = [model for model in models if model.plain == plain]
         marks = _telling_apart([model.settings for model in namesakes], own_model=True)
         for model, mark in zip(namesakes, marks, strict=True):
-            words = ", ".join(f"{key.rpartition('.')[2]}={value}" for key, value in mark.items())
+            words = ", ".join(f"{key.rpartition('.')[2]}: {value}" for key, value in mark.items())
             labels[model.name] = f"{plain} ({words})" if words else model.name
     return labels
 

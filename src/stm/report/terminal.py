@@ -58,13 +58,13 @@ def _overview(across: Overview) -> Table:
     source = across.table()
     table = _titled(source.caption)
     legend = {name: str(k) for k, name in enumerate(across.models, 1) if len(name) > 9}
-    for index, heading in enumerate(source.header):
+    shown = [(k, heading) for k, heading in enumerate(source.header) if heading != "Positives"]
+    for index, heading in shown:
         text = f"({legend[heading]})" if heading in legend else heading.removesuffix(" AUROC")
-        table.add_column(
-            Text(printable(text)), justify="left" if index < source.labels else "right"
-        )
+        is_label = index < source.labels
+        table.add_column(Text(printable(text)), justify="left" if is_label else "right")
     for row in source.rows:
-        table.add_row(*(Text(printable(cell.text)) for cell in row))
+        table.add_row(*(Text(printable(row[index].text)) for index, _ in shown))
     lines = [*(f"({mark}) {name}" for name, mark in legend.items()), source.note]
     table.caption = Text("\n".join(map(printable, lines)))
     return table
