@@ -1,5 +1,7 @@
 """The same code on CUDA. All but the last test need only torch, pandas, SciPy and safetensors."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 import torch
@@ -60,6 +62,16 @@ def test_an_epoch_never_waits_for_the_device(task, network):
 
 
 @every_network
+def test_replayed_epochs_equal_plain_ones(task, network):
+    with repeatable(CUDA):
+        course, replicas = assembled(task, network, CUDA)
+        plain = [course.epoch(replicas).cpu() for _ in range(4)]
+        course, replicas = assembled(task, network, CUDA)
+        replayed = [logits.cpu() for logits in islice(course.epochs(replicas), 4)]
+    torch.testing.assert_close(replayed, plain, atol=1e-4, rtol=1e-3)
+
+
+@every_network
 def test_the_same_seed_gives_the_same_predictions_on_either_device(task, network, tmp_path):
     learner, fold = NetworkLearner(network, CUDA), outer_folds(task)[0]
     found = []
@@ -96,3 +108,12 @@ def test_a_whole_study_scores_as_on_the_cpu(task, model, tmp_path):
         assert read_json(folder / "run.json")["device"] == device
         aurocs.append(comparison.sections[0].metric(model).value)
     assert aurocs[1] == pytest.approx(aurocs[0], abs=0.02)
+
+
+def test_replayed_epochs_equal_launched_ones(task):
+    with repeatable(CUDA):
+        course, replicas = assembled(task, STMGNN, CUDA)
+        launched = [course.epoch(replicas) for _ in range(4)]
+        course, replicas = assembled(task, STMGNN, CUDA)
+        for expected, replayed in zip(launched, course.epochs(replicas), strict=False):
+            torch.testing.assert_close(replayed, expected)

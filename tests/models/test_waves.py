@@ -97,9 +97,8 @@ def test_outputs_and_gradients_equal_the_loops(name, seed):
 @pytest.mark.parametrize("name", NETWORKS)
 def test_a_window_keeps_the_memory_and_stops_the_gradients(name, most_nodes, monkeypatch):
     monkeypatch.setattr(waves, "MAX_WINDOW_NODES", most_nodes)
-    monkeypatch.setattr(waves, "WINDOW_LEVELS", 4)
     history, network = History(7), built(name)
-    windows = history.windows(network.history, window_nodes=min(most_nodes, 20))
+    windows = history.windows(network.history, window_nodes=min(most_nodes, 20), window_levels=4)
     assert len(windows) > 2
     tape = network.tape(len(history.x))
     for count, window in enumerate(windows):
