@@ -23,14 +23,8 @@ def run(seed: int, quick: bool) -> Iterator[Result]:
         with repeatable("cuda"):
             result = compare(preset, seed, repeats=1, device="cuda")
         yield replace(result, work=f"{result.work}, {card}")
-    sizes = [
-        ("paper", {}, 50),
-        ("hospital", {}, 1),
-        ("hospital", {}, 20),
-        ("hospital", {"wards": 40}, 1),
-    ]
-    for preset, changes, count in sizes[: 1 if quick else None]:
-        task = build_task(simulate(preset, seed, **changes).cohort)
+    for preset, count in [("paper", 50), ("hospital", 1), ("hospital", 8)][: 1 if quick else None]:
+        task = build_task(simulate(preset, seed).cohort)
         trials = [Trial({"epochs": 20, "patience": 20}, k) for k in range(count)]
         seconds = {}
         for device in ("cuda", "cpu"):

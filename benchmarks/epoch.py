@@ -41,9 +41,10 @@ def compare(preset: str, seed: int, repeats: int, device: str = "cpu") -> Result
         if device != "cpu":
             torch.cuda.synchronize()
 
+    epochs = course.epochs(replicas)
     return Result(
         f"STM-GNN epoch, {len(plain.snapshots):,} snapshots",
-        timed(lambda: finished(course.epoch(replicas)), 3 * repeats),
+        timed(lambda: finished(next(epochs)), 3 * repeats),
         "per-snapshot PyG loop",
         timed(lambda: finished(plain.epoch()), repeats),
         note=f"outputs agree to {gap:.0e}",

@@ -1,7 +1,8 @@
 """Training replicas over windows, with early stopping."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +80,7 @@ class Course:
             start = stop
 
     def epoch(self, replicas: Replicas) -> Tensor:
-        """One step for each window. Returns the `[validation nodes, trials]` log-odds on the way."""
+        """One step for each window. Returns the `[validation nodes, trials]` log-odds."""
         tape, judged = replicas.network.tape(self._nodes), []
         for part in self._parts:
             with torch.set_grad_enabled(part.moves is not None):
@@ -92,8 +93,27 @@ class Course:
                     )
         return torch.cat(judged) + self._offset
 
+    def epochs(self, replicas: Replicas) -> Iterator[Tensor]:
+        """`epoch`, over and over. Each result holds until the next is asked for."""
+        if not replicas.weights.is_cuda:
+            while True:
+                yield self.epoch(replicas)
+        # A GPU spends an epoch waiting for thousands of tiny launches, so they are recorded once
+        # and replayed. Recording needs a stream of its own, on which the work has run before.
+        stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+        torch.cuda.synchronize()
+        with torch.cuda.stream(stream):
+            logits = self.epoch(replicas)
+        torch.cuda.synchronize()
+        yield logits
+        with torch.cuda.graph(graph, stream=stream):
+            logits = self.epoch(replicas)
+        while True:
+            graph.replay()
+            yield logits
+
     def run(self, replicas: Replicas, epochs: int, patience: int) -> tuple[Floats, Ints, Ints]:
-        """Train each trial until its splits' pooled log loss has not improved for `patience` epochs.
+        """Train each trial until its pooled log loss has not improved for `patience` epochs.
 
         One week often holds no positive, so a split's own loss is no guide to when to stop.
 
@@ -104,19 +124,20 @@ class Course:
         best = np.zeros((trials, len(self._label)))
         best_loss = np.full(trials, np.inf)
         best_epoch, ran = np.ones(trials, np.int64), np.zeros(trials, np.int64)
-        running = np.arange(trials)
-        for epoch in range(1, epochs + 1):
-            logits = self.epoch(replicas)
+        held, running = np.arange(trials), np.ones(trials, bool)
+        for epoch, logits in enumerate(islice(self.epochs(replicas), epochs), 1):
             losses = cross_entropy(logits, self._label.expand_as(logits), reduction="none")
             loss = losses.mean(0).cpu().numpy()
-            better = loss < best_loss[running] - MIN_IMPROVEMENT
-            improved = running[better]
+            better = running & (loss < best_loss[held] - MIN_IMPROVEMENT)
+            improved = held[better]
             best[improved] = logits.t().cpu().numpy()[better]
-            best_loss[improved], best_epoch[improved], ran[running] = loss[better], epoch, epoch
-            goes_on = epoch - best_epoch[running] < patience
-            if not goes_on.any():
+            best_loss[improved], best_epoch[improved] = loss[better], epoch
+            ran[held[running]] = epoch
+            running &= epoch - best_epoch[held] < patience
+            if not running.any():
                 break
-            if not goes_on.all():
-                running = running[goes_on]
-                replicas.keep(torch.from_numpy(np.flatnonzero(goes_on.repeat(self._splits))))
+            # A recorded epoch has fixed shapes, and on a GPU stopped replicas cost next to nothing.
+            if not running.all() and not logits.is_cuda:
+                replicas.keep(torch.from_numpy(np.flatnonzero(running.repeat(self._splits))))
+                held, running = held[running], running[running]
         return best[:, self._unsort], best_epoch, ran

@@ -4,6 +4,7 @@ import copy
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -92,8 +93,8 @@ class NetworkLearner(Learner[Training, Trained]):
         train, epochs = data.fold.train, int(trial.params.get("epochs", TRAINING["epochs"]))
         with repeatable(self.device):
             course, replicas = self.assemble(data, [trial], [Split(train, train[:0])])
-            for _ in range(epochs):
-                course.epoch(replicas)
+            for _ in islice(course.epochs(replicas), epochs):
+                pass
         return self._trained(data, trial, replicas.network), epochs * count_snapshots(
             data.task, train
         )
