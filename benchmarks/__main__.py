@@ -11,7 +11,7 @@ import sys
 from benchmarks.measure import Result
 
 SPEED = ("epoch", "study", "peers", "bootstrap", "scaling", "commands", "mimic")
-ON_REQUEST = ("cuda", "pretrained", "validity", "paths")
+ON_REQUEST = ("cuda", "validity", "paths")
 
 
 def main() -> None:
@@ -33,13 +33,10 @@ def main() -> None:
             print(_row(result), flush=True)
         return
 
-    print(
-        f"Seed {options.seed}; {os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n"
-    )
-    print(
-        "| Work | stm | Against | Theirs | Ratio | Peak GiB | Note |\n" + "| --- " * 7 + "|",
-        flush=True,
-    )
+    machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+    print(f"Seed {options.seed}; {machine}\n")
+    print("| Work | stm | Against | Theirs | Ratio | Peak GiB | Note |")
+    print("| --- " * 7 + "|", flush=True)
     shared = ["--alone", f"--seed={options.seed}", *["--quick"] * options.quick]
     statuses = [
         subprocess.run([sys.executable, "-m", "benchmarks", name, *shared], check=False).returncode

@@ -74,9 +74,9 @@ def run(seed: int, quick: bool, device: str = "cpu") -> Iterator[Result]:
         for _, _, split, epochs in FITS
     ]
     yield Result(
-        f"STM-GNN's nested study at the paper's size: {len(FITS):,} fits, {sum(fit[3] for fit in FITS):,} epochs",
+        f"STM-GNN's nested study, {len(FITS):,} fits and {sum(fit[3] for fit in FITS):,} epochs",
         ours,
         "per-snapshot PyG loop",
         seconds * sum(work) / sum(work[k] for k in drawn),
-        note=f"theirs is scaled up from {len(drawn)} of the fits; only ours includes features and Optuna",
+        note=f"theirs scaled up from {len(drawn)} fits; only ours includes features and Optuna",
     )

@@ -31,6 +31,8 @@ from stm.output import read_json, write_json
 USUAL = {"own_columns": 0.25, "movement": 0.03}
 """The prior spreads, in log-odds, of the weights of the user's columns and of changes to the
 output layer. The inner folds must earn any other values; see `_reluctance`."""
+_INTERCEPT = 3.0
+"""The design's last column, which lets the overall level move further than any one weight."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +96,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         ).items():
             encoder = Encoder.fit(features.drop(columns=self._packaged.features))
             design, rows = _design(encoder, features, inner), fold.train[here]
-            centre = design.mean(axis=0)
+            centre = np.r_[design[:, :-1].mean(axis=0), 0]
             parts[name] = Part(rows, encoder, centre, design - centre, logits, label[rows])
         return fold, parts
 
@@ -186,7 +188,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
 def _design(encoder: Encoder, features: pd.DataFrame, inner: Floats) -> Floats:
     # Risk factors bear on becoming a carrier, and say little about one who is known to be.
     at_risk = 1 - features["last_result_positive"].to_numpy(np.float64)[:, None]
-    return np.c_[encoder.transform(features) * at_risk, inner]
+    return np.c_[encoder.transform(features) * at_risk, inner, np.full(len(inner), _INTERCEPT)]
 
 
 def _reluctance(params: Mapping[str, Any]) -> float:

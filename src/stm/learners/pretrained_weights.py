@@ -26,10 +26,14 @@ class Pretrained:
     def untrained(
         cls, features: Sequence[str], shape: dict[str, int], seed: int = 0
     ) -> "Pretrained":
-        sizes = (shape[name] for name in ("hidden_channels", "memory_length"))
         with seeded(seed):
             widths = dict.fromkeys(NODE_TYPES[:2], len(features))
-            network = STMGNN(widths, *sizes, embedding_channels=shape["embedding_channels"])
+            network = STMGNN(
+                widths,
+                shape["hidden_channels"],
+                shape["memory_length"],
+                embedding_channels=shape["embedding_channels"],
+            )
         return cls(list(features), shape, network)
 
     @classmethod

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -116,7 +117,8 @@ def pretrain(examples: Sequence[Example], recipe: Recipe) -> Pretrained:
             print(f"Epoch {epoch + 1} of {recipe.epochs}: log loss {mean:.4f}", flush=True)
     # The scaling moves into the first layer, so that the weights are all there is to ship.
     with torch.no_grad():
-        for first, *_ in network.embeddings:
+        for embedding in network.embeddings:
+            first: Any = embedding.get_submodule("0")
             first.weight /= torch.from_numpy(spread)[:, None]
             first.bias -= torch.from_numpy(centre) @ first.weight
     return pretrained

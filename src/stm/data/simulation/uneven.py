@@ -12,7 +12,7 @@ from stm.data.simulation.simulation import Simulation
 
 @dataclass(frozen=True, eq=False)
 class RandomCohort:
-    """Units that are screened alike, as one set of tables. Each id starts with its unit's number."""
+    """Units that are screened alike, in one set of tables. An id starts with its unit's number."""
 
     units: list[Simulation]
     tables: dict[str, pd.DataFrame]

@@ -52,7 +52,8 @@ class Exposure:
         ledger = Ledger(late["key"].to_numpy(), late["known"].to_numpy())
         question, fact = ledger.recent(key, day, days)
         recent = late["day"].to_numpy()[fact] >= (day - days)[question]
-        return np.bincount(question, late["weight"].to_numpy()[fact] * recent, len(key))
+        weight = late["weight"].to_numpy()[fact] * recent
+        return np.bincount(question, weight, len(key)).astype(np.float64)
 
     def found_late_ever(self, key: Ints, day: Ints) -> Floats:
         """The same at any time, as a decaying sum."""

@@ -61,7 +61,7 @@ def _logit(share: Floats) -> Floats:
 
 
 def _own(task: Task, at: dict[str, Ints]) -> Columns:
-    """Also adds to `at` each subject's `state`, and the `window` of days since it was last tested."""
+    """Also adds to `at`: `state`, the `window` since the last result, and its days `at_risk`."""
     record, entity, day, stay = task.record, at["entity"], at["day"], at["stay"]
     known = record.results.known(entity, day)
     tested, positive, ever = known.days_tested > 0, known.last_positive, known.days_positive > 0
@@ -179,7 +179,7 @@ def _rates(task: Task, at: dict[str, Ints], around: Columns) -> Columns:
     kind = np.select([at["kind"] == PATIENT, at["kind"] == BED], [0, 1], 2)
     group = kind * _STATES + state
     own, certainty = share(group, group, _TYPICAL[state], 4)
-    columns = {"own_rate": _logit(own), "own_rate_certainty": certainty}
+    columns: Columns = {"own_rate": _logit(own), "own_rate_certainty": certainty}
     columns["own_rate_news"] = certainty * (_logit(own) - _logit(_TYPICAL[state]))
     for name, code in (("arrival", ARRIVED), ("conversion", NEGATIVE), ("persistence", POSITIVE)):
         rate, columns[f"{name}_certainty"] = share(
