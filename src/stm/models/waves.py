@@ -123,7 +123,7 @@ def schedule(
         members = nodes[cuts[0] : cuts[-1]]
         types = node_type[members]
         features = {
-            name: tensor(values[x_row[members[types == code]]], True)
+            name: tensor(values.take(x_row[members[types == code]], axis=0), True)
             for code, (name, values) in enumerate(x.items())
         }
         order = np.argsort(np.argsort(types, kind="stable"))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from stm.data.cohort.time_rule import Floats
@@ -32,6 +31,8 @@ def calibrate(logits: Floats, labels: Floats, prevalence: float) -> Calibration:
     The threshold is the mean risk on the inner folds. For calibrated risks that is the one that
     maximises balanced accuracy, and it is far steadier than searching a few rows for the maximum.
     """
+    from scipy.optimize import minimize
+
     if not len(logits):
         return Calibration(threshold=prevalence)
     centre = logits.mean()

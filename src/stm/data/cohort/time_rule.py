@@ -107,17 +107,29 @@ class Ledger:
         self._known = np.r_[0, known[self._order]]
         self._fact = np.r_[-1, self._order]
 
+    def _after(self, key: Ints, day: Ints) -> Ints:
+        """The position after each key's last fact known on the day."""
+        # Searching in order stays in the cache, which repays the sort several times over.
+        stamps = stamp(key, day)
+        order, after = np.argsort(stamps), np.empty(len(stamps), np.int64)
+        after[order] = np.searchsorted(self._stamps, stamps[order], side="right")
+        return after
+
     def _latest(self, key: Ints, day: Ints) -> Ints:
-        at = np.searchsorted(self._stamps, stamp(key, day), side="right") - 1
+        at = self._after(key, day) - 1
         return np.where(self._key[at] == key, at, 0)
 
     def latest(self, key: Ints, day: Ints) -> Ints:
         """The index of each key's last fact known on the day, or -1."""
         return self._fact[self._latest(key, day)]
 
+    def on(self, key: Ints, day: Ints) -> Ints:
+        """The index of each key's last fact that became known on that very day, or -1."""
+        at = self._latest(key, day)
+        return np.where(self._known[at] == day, self._fact[at], -1)
+
     def _span(self, key: Ints, day: Ints, days: int | Ints) -> tuple[Ints, Ints]:
-        start = np.searchsorted(self._stamps, stamp(key, day - days), side="right")
-        return start, np.searchsorted(self._stamps, stamp(key, day), side="right")
+        return self._after(key, day - days), self._after(key, day)
 
     def recent(self, key: Ints, day: Ints, days: int | Ints = 2 * NEVER) -> tuple[Ints, Ints]:
         """Pairs of a question's index and a fact that became known in its last `days` days."""
@@ -134,24 +146,24 @@ class Ledger:
     ) -> Ints:
         """The sum of whole numbers (one column or more) that became known in the last `days`."""
         running = np.zeros((len(counts) + 2, *counts.shape[1:]), dtype=np.int64)
-        np.cumsum(counts[self._order], axis=0, out=running[2:])
+        np.cumsum(counts.take(self._order, axis=0), axis=0, out=running[2:])
         start, stop = self._span(key, day, days)
-        return running[stop] - running[start]
+        return running.take(stop, axis=0) - running.take(start, axis=0)
 
     def decayed(self, values: Floats, key: Ints, day: Ints, half_life: float) -> Floats:
         """The sum of known values (one column or more), each halved every `half_life` days."""
         sums = np.zeros((len(values) + 1, *values.shape[1:]))
-        sums[1:] = values[self._order]
+        sums[1:] = values.take(self._order, axis=0)
         wide = (slice(None), *[None] * (values.ndim - 1))
         follows = np.r_[False, self._key[1:] == self._key[:-1], False]
-        at = np.flatnonzero(~follows[1:-1] & follows[2:]) + 2
+        fading = np.exp2(np.minimum(-np.diff(self._known), 0) / half_life)[wide]
+        at = np.flatnonzero(~follows[1:-1] & follows[2:]) + 1
         while len(at):
-            sums[at] += (
-                sums[at - 1] * np.exp2((self._known[at - 1] - self._known[at]) / half_life)[wide]
-            )
-            at = at[follows[at + 1]] + 1
+            sums[at + 1] = sums.take(at + 1, axis=0) + sums.take(at, axis=0) * fading[at]
+            at = at[follows[at + 2]] + 1
         at = self._latest(key, day)
-        return sums[at] * np.exp2(np.minimum(self._known[at] - day, 0) / half_life)[wide]
+        faded = np.exp2(np.minimum(self._known[at] - day, 0) / half_life)
+        return sums.take(at, axis=0) * faded[wide]
 
 
 def pick(values: Any, index: Ints, otherwise: Any = np.nan) -> NDArray[Any]:

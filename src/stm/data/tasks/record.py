@@ -71,8 +71,7 @@ class Record:
 
     def census_row(self, entity: Ints, day: Ints) -> Ints:
         """The row of `census` for each patient and day, or -1 if they were not there."""
-        row = self._presence.latest(entity, day)
-        return np.where(np.append(self.census["day"], NEVER)[row] == day, row, -1)
+        return self._presence.on(entity, day)
 
     @cached_property
     def contacts(self) -> pd.DataFrame:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 MAX_CATEGORIES = 64
 MIN_CATEGORY_ROWS = 2
+_BLOCK = 1024
+"""Rows that are transposed together, which keeps them in the cache."""
 CLIP = 8.0
 """Scaled values stop here, so that one mistyped number cannot saturate a network."""
 
@@ -66,15 +68,19 @@ class Encoder:
         matrix = np.zeros((len(self.names), len(features)), np.float32)
         columns = iter(matrix)
         for name, (median, spread) in self.numbers.items():
-            scaled = (as_numbers(features[name]) - median) / spread
-            next(columns)[:] = np.where(np.isnan(scaled), 0, scaled.clip(-CLIP, CLIP))
+            scaled = as_numbers(features[name]) - median
+            scaled /= spread
+            np.copyto(next(columns), scaled.clip(-CLIP, CLIP, out=scaled), where=~np.isnan(scaled))
         for name in self.gaps:
             next(columns)[:] = np.isnan(as_numbers(features[name]))
         for name, values in self.categories.items():
             codes = pd.Index(values, dtype="str").get_indexer(as_text(features[name]))
             for code in range(len(values)):
                 next(columns)[:] = codes == code
-        return np.ascontiguousarray(matrix.T)
+        rows = np.empty(matrix.T.shape, np.float32)
+        for start in range(0, len(rows), _BLOCK):
+            rows[start : start + _BLOCK] = matrix.T[start : start + _BLOCK]
+        return rows
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

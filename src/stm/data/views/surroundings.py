@@ -32,17 +32,21 @@ class Surroundings:
                 stamp(place, census["day"]), return_index=True, return_inverse=True
             )
             count = np.c_[np.bincount(group), np.bincount(group, self._carrier)].astype(np.int64)
-            self._around[level] = np.where((place >= 0) | (level == "ward"), count[group].T, 0)
+            self._around[level] = np.where(
+                (place >= 0) | (level == "ward"), count.take(group, axis=0).T, 0
+            )
             keep = (place[first] >= 0) | (level == "ward")
             places.append(place[first][keep])
             days.append(census["day"][first][keep])
             counts.append(count[keep])
-        self._counts = np.concatenate(counts)
+        # The last row, which -1 finds, is that of an empty place.
+        self._counts = np.concatenate([*counts, [[0, 0]]])
         self._places = Ledger(np.concatenate(places), np.concatenate(days))
 
     def others(self, level: str, place: Ints, day: Ints, own_row: Ints) -> tuple[Floats, Floats]:
         """How many patients, and carriers, are in each place, apart from census row `own_row`."""
-        patients, carriers = self._places.total(self._counts, place, day, 1).T
+        today = self._places.on(place, day)
+        patients, carriers = self._counts.take(today, axis=0).T
         there = pick(self._census[level], own_row, -2) == place
         known = np.where((place >= 0) | (level == "ward"), 0.0, np.nan)
         own_carriage = there & pick(self._carrier, own_row, False)
@@ -50,7 +54,7 @@ class Surroundings:
 
     def carrier_days(self, place: Ints, day: Ints) -> Floats:
         """A decaying count of the days that carriers spent in each bed or room."""
-        carried = self._places.decayed(self._counts[:, 1], place, day, HALF_LIFE_DAYS)
+        carried = self._places.decayed(self._counts[:-1, 1], place, day, HALF_LIFE_DAYS)
         return np.where(place >= 0, carried, np.nan)
 
     def exposure(self, entity: Ints, day: Ints) -> dict[str, Floats]:
