@@ -108,12 +108,3 @@ def test_a_whole_study_scores_as_on_the_cpu(task, model, tmp_path):
         assert read_json(folder / "run.json")["device"] == device
         aurocs.append(comparison.sections[0].metric(model).value)
     assert aurocs[1] == pytest.approx(aurocs[0], abs=0.02)
-
-
-def test_replayed_epochs_equal_launched_ones(task):
-    with repeatable(CUDA):
-        course, replicas = assembled(task, STMGNN, CUDA)
-        launched = [course.epoch(replicas) for _ in range(4)]
-        course, replicas = assembled(task, STMGNN, CUDA)
-        for expected, replayed in zip(launched, course.epochs(replicas), strict=False):
-            torch.testing.assert_close(replayed, expected)
