@@ -25,3 +25,11 @@ def test_it_finds_the_optimum_even_from_a_confidently_wrong_offset(seed):
 def test_with_no_rows_or_no_spread_nothing_moves():
     assert not OffsetRidge(np.zeros((0, 3)), np.zeros(0), np.zeros(0)).solve(np.ones((1, 3))).any()
     assert not OffsetRidge(np.ones((9, 3)), np.zeros(9), np.ones(9)).solve(np.zeros((1, 3))).any()
+
+
+def test_only_a_column_that_the_offset_is_clearly_wrong_about_gets_a_wider_prior():
+    # At even odds, 100 rows give information 25 (plus 1); the first column's score is 50.
+    labels = np.arange(100) % 2.0
+    design = np.c_[2 * labels - 1, np.repeat([1.0, -1.0], 50)]
+    widened = OffsetRidge(design, np.zeros(100), labels).widened(np.full((1, 2), 0.1))
+    np.testing.assert_allclose(widened, [[np.sqrt(0.01 + (50**2 / 26 - 8) / 26), 0.1]])

@@ -110,7 +110,9 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
                 train, held = np.isin(part.rows, split.train), np.isin(part.rows, split.validate)
                 ridge = OffsetRidge(part.design[train], part.logits[train], part.labels[train])
                 weights = ridge.solve(
-                    np.array([part.spreads(USUAL | dict(each.params)) for each in trials])
+                    ridge.widened(
+                        np.array([part.spreads(USUAL | dict(each.params)) for each in trials])
+                    )
                 )
                 out[:, np.isin(split.validate, part.rows)] = (
                     part.logits[held] + weights @ part.design[held].T
@@ -124,7 +126,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         heads = {}
         for name, part in data[1].items():
             ridge = OffsetRidge(part.design, part.logits, part.labels)
-            weights = ridge.solve(part.spreads(USUAL | dict(trial.params))[None])[0]
+            weights = ridge.solve(ridge.widened(part.spreads(USUAL | dict(trial.params))[None]))[0]
             heads[name] = Head(part.encoder, part.centre, weights)
         return Adapted(self._packaged, heads), 0
 

@@ -7,6 +7,8 @@ from stm.data.cohort.time_rule import Floats
 
 _MOST_STEPS = 30
 _TOLERANCE = 1e-5
+_BEYOND_DOUBT = 8.0
+"""A score statistic that chance reaches about once in 200 columns."""
 
 
 class OffsetRidge:
@@ -18,6 +20,17 @@ class OffsetRidge:
         # One curvature serves every step and every prior. Its floor keeps the steps short enough
         # where the offset is confidently wrong.
         self._curvature = (design.T * np.maximum(risk * (1 - risk), 0.1)) @ design
+
+    def widened(self, spreads: Floats) -> Floats:
+        """`spreads`, but wider for any column that the offset is wrong about beyond doubt.
+
+        This gives the prior heavy tails: a cohort is mostly like the simulations, and where it is
+        not, it can be very unlike them.
+        """
+        risk = expit(self._offset)
+        information = (risk * (1 - risk)) @ self._design**2 + 1
+        evidence = ((self._labels - risk) @ self._design) ** 2 / information
+        return np.sqrt(spreads**2 + np.maximum(evidence - _BEYOND_DOUBT, 0) / information)
 
     def solve(self, spreads: Floats) -> Floats:
         """`[priors, columns]` weights, for `[priors, columns]` standard deviations."""
