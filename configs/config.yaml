@@ -3,7 +3,7 @@ defaults:
   - _self_
   - protocol: prospective
   - data: swabs
-  - model: stm_gnn
+  - model: stm_gnn_pretrained
   - experiment: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none

@@ -63,7 +63,10 @@ def test_screening_guide(cli):
 
     follow("screening.md", cli, " tuning.trials=0 cv.folds=1 jobs=1")
     still_there = set(stays["patient_id"][stays["end"].isna()].str[1:])
-    assert set(stm.read_csv("today/risks.csv")["subject_id"]) == still_there
+    listed = stm.read_csv("today/risks.csv").groupby("subject")["subject_id"].apply(set)
+    assert listed["patient"] == still_there
+    assert (listed["room"], listed["bed"]) == (set(stays["room_id"]), set(stays["bed_id"]))
+    assert "rest on simulated hospitals alone" in Path("today/screening.html").read_text()
     assert all(name in Path("today/screening.html").read_text() for name in still_there)
     assert Path("trained/report.html").exists()
 

@@ -83,6 +83,7 @@ def predict(
 
     if predictor.settings.target.unit == "stay":
         notes.append("This model's risks are of a positive culture during the present stay.")
+    notes += [*task.notes, *_resting_on_simulation(task, predictor, targets["subject"])]
     notes += differences(predictor.training, task, rows)
     notes += _about_the_day(task, predictor.training, day, chosen=as_of is not None)
     folder = None if output_dir is None else Path(output_dir).expanduser()
@@ -126,6 +127,19 @@ def _days(cohort: Cohort) -> Ints:
     if not (days < NEVER).any():
         raise InputError("The cohort has no swab and no stay, so no one is known to be present.")
     return days[days < NEVER]
+
+
+def _resting_on_simulation(task: Task, predictor: Predictor, ranked: pd.Series) -> list[str]:
+    if predictor.members[0].learner.needs_labels:
+        return []
+    swabbed = set(task.cohort.swabs["subject"].unique())
+    notes = [
+        f"No {kind} has been swabbed, so the risks of {kind}s rest on simulated hospitals alone."
+        for kind in sorted(set(ranked) - swabbed)
+    ]
+    if not predictor.training:
+        notes.append("The model has not been checked on these data. `stm train` does that.")
+    return notes
 
 
 def _about_the_day(task: Task, training: dict[str, Any], day: int, chosen: bool) -> list[str]:
