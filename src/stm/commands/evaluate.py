@@ -57,7 +57,8 @@ def evaluate(
             "no ids, so only you can tell that the two have no patient in common."
         )
     labels = task.rows["label"].where(scored)
-    task = replace(task, rows=task.rows.assign(label=labels), _views={})
+    # Results that are not scored are history all the same, so risks come from the whole task.
+    whole, task = task, replace(task, rows=task.rows.assign(label=labels), _views={})
     rows = task.labelled
     if not len(rows):
         raise InputError(
@@ -70,7 +71,7 @@ def evaluate(
     fold = Fold(0, rows[:0], rows, (), int(days.min()), int(days.max()) + 1)
     entries, outcomes = [], {}
     for predictor in [*load_references(run), chosen]:
-        risks = predictor.risks(task, rows)
+        risks = predictor.risks(whole, rows)
         spec = predictor.members[0].spec.named(predictor.name)
         entries.append(Entry(spec, digest([asdict(predictor.calibration), risks.tolist()])))
         facts = {"parameters": {}, "fitted": True, "seconds": 0.0, "snapshot_passes": 0}

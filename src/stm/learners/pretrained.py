@@ -31,8 +31,8 @@ from stm.output import read_json, write_json
 USUAL = {"own_columns": 0.25, "movement": 0.03}
 """The prior spreads, in log-odds, of the weights of the user's columns and of changes to the
 output layer. The inner folds must earn any other values; see `_reluctance`."""
-_INTERCEPT = 3.0
-"""The design's last column, which lets the overall level move further than any one weight."""
+_LEVELS = 3.0
+"""How much further than any other weight the level of all, or of a class of subjects, may move."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,9 +188,14 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
 
 
 def _design(encoder: Encoder, features: pd.DataFrame, inner: Floats) -> Floats:
+    positive, negative, pending = (
+        features[name].to_numpy(np.float64)
+        for name in ("last_result_positive", "last_result_negative", "result_pending")
+    )
+    first_swab = (1 - positive - negative) * (1 - pending)
+    levels = np.c_[first_swab, negative, positive, np.ones(len(inner))] * _LEVELS
     # Risk factors bear on becoming a carrier, and say little about one who is known to be.
-    at_risk = 1 - features["last_result_positive"].to_numpy(np.float64)[:, None]
-    return np.c_[encoder.transform(features) * at_risk, inner, np.full(len(inner), _INTERCEPT)]
+    return np.c_[encoder.transform(features) * (1 - positive[:, None]), inner, levels]
 
 
 def _reluctance(params: Mapping[str, Any]) -> float:

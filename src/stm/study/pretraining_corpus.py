@@ -10,7 +10,7 @@ from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.layout import BED, PATIENT, WARD
 from stm.data.cohort.time_rule import Ints, pick
 from stm.data.simulation import simulate
-from stm.data.simulation.uneven import RandomCohort, random_cohort
+from stm.data.simulation.uneven import RandomCohort, random_cohort, selected
 from stm.data.tasks.build import build_task
 from stm.data.tasks.task import Task
 from stm.data.views.pretrained_features import portable_features
@@ -19,6 +19,9 @@ from stm.errors import InputError
 from stm.learners.network import nodes_through
 
 MOST_NODES = 5000
+SELECTED_EVERY = 4
+"""One cohort in this many is selected by its results, so that its rates defy its epidemic. That
+teaches the network to believe a cohort's own rates over what transmission would suggest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,9 @@ def feature_names() -> list[str]:
 def example(seed: int, number: int) -> Example | None:
     """None for a hospital in which nothing was swabbed."""
     simulation = random_cohort(np.random.default_rng([seed, number]))
+    is_selected = number % SELECTED_EVERY == 0
+    if is_selected:
+        simulation = selected(simulation, np.random.default_rng([seed, number, 1]))
     try:
         task = build_task(Cohort(**simulation.tables))
     except InputError:
@@ -47,6 +53,10 @@ def example(seed: int, number: int) -> Example | None:
     graph = task.view(snapshot_graph)
     count = nodes_through(graph, np.flatnonzero(graph.node_of_row < MOST_NODES))
     chance, weight = (values[:count] for values in _teaching(task, simulation))
+    if is_selected:
+        # The truth knows nothing of the selection, so there only the swabs can teach.
+        label = pick(task.rows["label"], graph.nodes["row"].to_numpy()[:count])
+        chance, weight = np.nan_to_num(label), weight * ~np.isnan(label)
     # Large hospitals count for more, but not in proportion: users' cohorts are small.
     weight /= np.sqrt(max(weight.sum(), 100))
     return Example(

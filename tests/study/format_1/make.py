@@ -15,6 +15,7 @@ HERE = Path(__file__).parent
 NETWORK = {"epochs": 5, "hidden_channels": 4}
 MODELS = {
     "stm_gnn": NETWORK,
+    "stm_gnn_pretrained": {},
     "gat": NETWORK,
     "graphsage": NETWORK,
     "lstm": NETWORK,

@@ -51,6 +51,33 @@ def random_cohort(rng: np.random.Generator) -> RandomCohort:
     return RandomCohort(units, tables)
 
 
+def selected(cohort: RandomCohort, rng: np.random.Generator) -> RandomCohort:
+    """The cohort as a study might keep it, with patients or swabs left out for their results."""
+    tables, swabs = dict(cohort.tables), cohort.tables["swabs"]
+    if "patient_id" not in swabs:
+        return cohort
+    patient = swabs["patient_id"].where(swabs["subject"] == "patient")
+    day, positive = swabs["sampled_at"].dt.floor("D"), swabs["result"] == "positive"
+    first = day == day.groupby(patient).transform("min")
+    design = rng.integers(3)
+    if design == 2:
+        # Targeted swabbing: first and later swabs each keep their own share of either result.
+        kept = rng.uniform(0.15, 1.6, 4)[2 * first.to_numpy(int) + positive.to_numpy(int)]
+        occasion = swabs.groupby([patient, day], dropna=False).ngroup()
+        tables["swabs"] = swabs[patient.isna() | (rng.random(len(swabs))[occasion] < kept)]
+        return RandomCohort(cohort.units, tables)
+    # An acquisition study drops those positive on entry; a case series, the never positive.
+    everyone = patient.dropna().drop_duplicates()
+    dropped = (
+        everyone.isin(patient[first & positive]) if design else ~everyone.isin(patient[positive])
+    )
+    dropped &= rng.random(len(everyone)) < rng.uniform(0.5, 1.2 if design else 0.9)
+    for name, table in tables.items():
+        if "patient_id" in table:
+            tables[name] = table[~table["patient_id"].isin(everyone[dropped])]
+    return RandomCohort(cohort.units, tables)
+
+
 def _sister(hospital: Hospital, rng: np.random.Generator) -> Hospital:
     spread, imported, stay = np.exp(rng.normal(0, [0.9, 0.7, 0.4]))
     rates = [f"{route}_rate" for route in (*ROUTES, "background")]
