@@ -11,7 +11,8 @@ import stm
 from stm.output import read_json, write_json
 
 MODELS = (
-    "stm_gnn gat graphsage lstm tgn gcn_in_ward last_result logistic knn random_forest catboost"
+    "stm_gnn stm_gnn_pretrained gat graphsage lstm tgn gcn_in_ward "
+    "last_result logistic knn random_forest catboost"
 )
 
 

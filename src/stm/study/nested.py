@@ -19,7 +19,9 @@ from stm.settings import Settings
 from stm.study.fold_work import borrow, fold_folder, read_fold, work_on, write_fold
 from stm.study.lineup import line_up
 from stm.study.run_record import write_run
-from stm.study.workers import choose_device, spread
+from stm.study.workers import choose_device, cores, spread
+
+_JOBS_ON_A_GPU = 4
 
 
 def identity(cohort: Cohort, settings: Settings, spec: ModelSpec) -> dict[str, Any]:
@@ -70,7 +72,11 @@ class Study:
         ]
         title = entries[-1].spec.name if progress else None
         sizes = [len(fold.train) + 100 for fold in todo]
-        for result in spread(work_on, calls, sizes, task.settings.jobs, title):
+        jobs = task.settings.jobs
+        if jobs == -1 and self.device == "cuda":
+            # Each process holds its own share of the card's memory.
+            jobs = min(cores(), _JOBS_ON_A_GPU)
+        for result in spread(work_on, calls, sizes, jobs, title):
             write_fold(result, folder)
 
         with whole(folder / "model") as partial:
