@@ -44,7 +44,7 @@ def test_outputs_gradients_and_steps_equal_a_lone_fit_with_adam(task, name):
         for network, rate, decay in zip(alone, RATES, DECAYS, strict=True)
     ]
     graph = task.view(snapshot_graph)
-    window = windows_of(graph, data.x, alone[0].history, dtype=torch.float64)[0]
+    window = next(windows_of(graph, data.x, alone[0].history, dtype=torch.float64))
     label = torch.rand(len(window.nodes), 1, dtype=torch.float64).round()
     # The first replica's gradient is clipped, and the last one's is not.
     scale = torch.tensor([100, 1, 0.01], dtype=torch.float64)

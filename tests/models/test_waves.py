@@ -40,7 +40,7 @@ class History:
     def windows(self, history, **options):
         x = {name: self.x[self.node_type == code] for code, name in enumerate(TYPES)}
         nodes = self.node_type, self.entity, self.day, self.snapshot
-        return waves.schedule(x, *nodes, self.edges, history, dtype=torch.float64, **options)
+        return list(waves.schedule(x, *nodes, self.edges, history, dtype=torch.float64, **options))
 
     def step(self, network, number):
         """One snapshot through `forward`, as PyG data: its nodes, and their logits."""

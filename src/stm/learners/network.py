@@ -181,7 +181,8 @@ class NetworkLearner(Learner[Training, Trained]):
 
     def _windows(self, data: Training, history: int) -> list[Window]:
         if history not in data.windows:
-            data.windows[history] = windows_of(self._graph(data.task), data.x, history, self.device)
+            graph = self._graph(data.task)
+            data.windows[history] = list(windows_of(graph, data.x, history, self.device))
         return data.windows[history]
 
     def _groups(self, data: Training, trials: Sequence[Trial]) -> Iterator[list[int]]:
@@ -207,13 +208,15 @@ def replay(
 ) -> tuple[Floats, Floats]:
     """Run through the history; return the logits of `rows`, and what they were read out from."""
     # Later snapshots share waves with earlier ones. In double precision, the rounding that this
-    # changes stays far below the digits that we report.
-    network = copy.deepcopy(network).to(device, torch.float64)
+    # changes, or that more threads do, stays far below the digits that we report.
+    network = copy.deepcopy(network).to(device, torch.float32)
     asked = np.full(sum(map(len, x.values())), -1)
     asked[graph.node_of_row[rows]] = np.arange(len(rows))
     logits, outs = np.empty(len(rows)), np.empty((len(rows), network.head.weight.shape[1]))
-    with repeatable(device), torch.no_grad():
+    with repeatable(device, one_thread=False), torch.no_grad():
+        # The tape stays in single precision, as it is most of the memory used.
         tape = network.tape(len(asked))
+        network.double()
         for window in windows_of(graph, x, network.history, device, torch.float64):
             here = np.flatnonzero(asked[window.nodes] >= 0)
             out, at = network.represent(window, tape)[here], asked[window.nodes[here]]
@@ -240,7 +243,7 @@ def windows_of(
     history: int,
     device: str = "cpu",
     dtype: torch.dtype = torch.float32,
-) -> list[Window]:
+) -> Iterator[Window]:
     """Schedule the graph's first nodes: as many as `x` has features for."""
     count = sum(map(len, x.values()))
     node_type, entity, day, snapshot = (

@@ -169,7 +169,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
     ) -> dict[str, tuple[NDArray[np.bool_], pd.DataFrame, Floats, Floats]]:
         """By node type: which of `rows` are of it, their features, their pretrained log-odds, and
         the network's inputs and last embedding."""
-        graph, features = task.view(snapshot_graph), self.view(task, {})
+        features, graph = self.view(task, {}), task.view(snapshot_graph)
         as_they_are = Encoder(dict.fromkeys(pretrained.features, (0.0, 1.0)), [], {})
         x = encode_nodes(features, dict.fromkeys(features, as_they_are), nodes_through(graph, rows))
         logits, embedding = replay(pretrained.network, graph, x, rows, self.device)

@@ -8,10 +8,10 @@ import torch
 
 
 @contextmanager
-def repeatable(device: str) -> Iterator[None]:
+def repeatable(device: str, one_thread: bool = True) -> Iterator[None]:
     """One thread, whatever `jobs` is, and no atomic additions on CUDA."""
     threads, deterministic = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
-    torch.set_num_threads(1)
+    torch.set_num_threads(1 if one_thread else threads)
     if device != "cpu":
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True)

@@ -14,7 +14,7 @@ from stm.models.waves import Slots, Window
 
 class Tape:
     def __init__(self, nodes: int, like: Tensor, entry_channels: int, state_channels: int) -> None:
-        """`like` is any parameter of the model, which gives the replicas, type and device."""
+        """`like` gives the replicas, as its length, and the type and device to store in."""
         self.entries = like.new_empty(nodes + 1, len(like), entry_channels)
         self.states = like.new_empty(nodes + 1, len(like), state_channels)
         self.entries[0], self.states[0] = 0, 0

@@ -4,7 +4,7 @@ A snapshot's level is one above that of any earlier day's snapshot that shares a
 Snapshots of one day never read each other's memory, so there are never more levels than days.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -80,7 +80,7 @@ def schedule(
     dtype: torch.dtype = torch.float32,
     window_nodes: int = WINDOW_NODES,
     window_levels: int = WINDOW_LEVELS,
-) -> list[Window]:
+) -> Iterator[Window]:
     """Args:
     x: for each node type, in the order of their codes, the features of its nodes.
     node_type, entity, day, snapshot: for each node, by snapshot, and snapshots by day.
@@ -89,7 +89,7 @@ def schedule(
     """
     count = len(entity)
     if not count:
-        return []
+        return
     level = _levels(entity, day, snapshot) if history else np.zeros(count, np.int64)
     nodes = np.argsort(level, kind="stable")
     position = np.empty(count + 1, np.int64)
@@ -106,7 +106,6 @@ def schedule(
     def tensor(values: NDArray[Any], real: bool = False) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(values)).to(device, dtype if real else None)
 
-    windows = []
     for cuts in _cuts(level[nodes], snapshot[nodes], window_nodes, window_levels if history else 0):
         waves, slots = [], []
         for start, stop in pairwise(cuts):
@@ -127,8 +126,7 @@ def schedule(
             for code, (name, values) in enumerate(x.items())
         }
         order = np.argsort(np.argsort(types, kind="stable"))
-        windows.append(Window(features, tensor(order), tensor(types), members, waves, slots))
-    return windows
+        yield Window(features, tensor(order), tensor(types), members, waves, slots)
 
 
 def _levels(entity: Ints, day: Ints, snapshot: Ints) -> Ints:

@@ -32,12 +32,9 @@ class Layout:
         count = 0
         for kind, key in _KEYS.items():
             mentions = [
-                table[key].drop_duplicates()
-                for table in (cohort.swabs, *tables.values())
-                if set(key) <= set(table)
+                table[key].drop_duplicates() for table in tables.values() if set(key) <= set(table)
             ]
-            ids = pd.concat(mentions) if mentions else cohort.contacts[key]
-            ids = ids.dropna(subset=key[-1]).drop_duplicates().sort_values(key)
+            ids = pd.concat(mentions).dropna(subset=key[-1]).drop_duplicates().sort_values(key)
             self._codes[kind] = ids.assign(code=np.arange(count, count + len(ids)))
             count += len(ids)
         found = self._codes.values()
@@ -52,7 +49,9 @@ class Layout:
         if not set(key) <= set(table) or table.empty or known.empty:
             return np.full(len(table), -1)
         group = table.groupby(key, dropna=False, sort=False).ngroup().to_numpy()
-        distinct = table[key].iloc[np.unique(group, return_index=True)[1]]
+        member = np.empty(group.max() + 1, np.int64)
+        member[group] = np.arange(len(group))
+        distinct = table[key].iloc[member]
         matched = distinct.merge(known, on=key, how="left")["code"]
         return matched.fillna(-1).to_numpy(np.int64)[group]
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 MAX_CATEGORIES = 64
 MIN_CATEGORY_ROWS = 2
-_BLOCK = 1024
-"""Rows that are transposed together, which keeps them in the cache."""
+_BLOCK = 20_000
+"""Rows that are encoded together, which keeps them in the cache."""
 CLIP = 8.0
 """Scaled values stop here, so that one mistyped number cannot saturate a network."""
 
@@ -65,6 +65,12 @@ class Encoder:
     def transform(self, features: pd.DataFrame) -> NDArray[np.float32]:
         """A column that `features` lacks is read as all gaps."""
         features = features.reindex(columns=list({*self.numbers, *self.gaps, *self.categories}))
+        matrix = np.empty((len(features), len(self.names)), np.float32)
+        for start in range(0, len(features), _BLOCK):
+            matrix[start : start + _BLOCK] = self._columns(features[start : start + _BLOCK]).T
+        return matrix
+
+    def _columns(self, features: pd.DataFrame) -> NDArray[np.float32]:
         matrix = np.zeros((len(self.names), len(features)), np.float32)
         columns = iter(matrix)
         for name, (median, spread) in self.numbers.items():
@@ -77,10 +83,7 @@ class Encoder:
             codes = pd.Index(values, dtype="str").get_indexer(as_text(features[name]))
             for code in range(len(values)):
                 next(columns)[:] = codes == code
-        rows = np.empty(matrix.T.shape, np.float32)
-        for start in range(0, len(rows), _BLOCK):
-            rows[start : start + _BLOCK] = matrix.T[start : start + _BLOCK]
-        return rows
+        return matrix
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

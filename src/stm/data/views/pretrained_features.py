@@ -4,16 +4,25 @@ Beside a subject's own evidence they hold the hospital's rates so far, such as h
 patient's next swab was positive. From those the network infers what kind of hospital it is in.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stm.data.cohort.layout import BED, PATIENT, ROOM, WARD
-from stm.data.cohort.time_rule import DAY, Floats, Ints, Ledger, pick, stamp
+from stm.data.cohort.time_rule import DAY, Floats, Ints, Ledger, pick
 from stm.data.tasks.task import Task
 from stm.data.views.node_features import NodeFeatures, by_node_type
 from stm.data.views.pretrained_exposure import Exposure
+from stm.data.views.pretrained_rates import (
+    ARRIVED,
+    CLEARED,
+    NEGATIVE,
+    POSITIVE,
+    UNTESTED,
+    rates_so_far,
+)
 from stm.data.views.snapshot_graph import snapshot_graph
 from stm.data.views.subject_features import coordinates, users_columns
 from stm.data.views.surroundings import Surroundings
@@ -21,43 +30,40 @@ from stm.data.views.surroundings import Surroundings
 Columns = dict[str, Any]
 LOOK_BACK_DAYS = 45
 
-# What is known of a subject, and a typical share of positive swabs in that state.
-ARRIVED, UNTESTED, NEGATIVE, CLEARED, POSITIVE = range(5)
-_TYPICAL = np.array([0.15, 0.22, 0.13, 0.35, 0.7])
-_STATES = len(_TYPICAL)
-
 
 def pretrained_features(task: Task) -> NodeFeatures:
-    """The portable columns, then the cohort's own, which only fine-tuning can make use of."""
-    nodes = task.view(snapshot_graph).nodes
+    """The portable columns, then the cohort's own, which only adapting can make use of."""
+    portable, nodes = portable_features(task), task.view(snapshot_graph).nodes
     own = users_columns(task.record, coordinates(task.record, nodes), nodes)
-    return by_node_type(task, portable_features(task).assign(condition=nodes["condition"], **own))
+    return by_node_type(task, portable.assign(condition=nodes["condition"], **own))
 
 
 def portable_features(task: Task) -> pd.DataFrame:
     """A row for each node of the snapshot graph, with no gaps."""
-    nodes = task.view(snapshot_graph).nodes
-    at = coordinates(task.record, nodes)
-    columns = {
-        f"cleaning_{when}": (nodes["cleaning"] == when).to_numpy(bool)
-        for when in ("before", "after")
-    }
-    columns |= _own(task, at)
-    around = _around(task, at)
-    if not task.settings.features.neighbours:
-        around = {name: np.zeros(len(nodes)) for name in around}
-    columns |= around | _rates(task, at, around)
-    return pd.DataFrame(
-        {name: values.astype(np.float32) for name, values in columns.items()}, copy=False
-    )
+    # numpy lets go of the interpreter's lock, so a second thread nearly halves the wait.
+    with ThreadPoolExecutor(1) as beside:
+        exposure = beside.submit(Exposure, task)
+        nodes = task.view(snapshot_graph).nodes
+        at = coordinates(task.record, nodes)
+        columns = {
+            f"cleaning_{when}": (nodes["cleaning"] == when).to_numpy(bool)
+            for when in ("before", "after")
+        }
+        columns |= _own(task, at)
+        now = beside.submit(_around, task, at)
+        places = beside.submit(_places, task, at, exposure.result())
+        past = _exposed(task, at, exposure.result())
+        heeded = task.settings.features.neighbours
+        rates = rates_so_far(task, at, heeded & (past["carrier_days_since_result"] > 0.3))
+        around = now.result() | past | places.result()
+    if not heeded:
+        around = dict.fromkeys(around, 0)
+    return pd.DataFrame(columns | around | rates, dtype=np.float32, copy=False)
 
 
 def _log(days: Any) -> Floats:
-    return np.log1p(np.clip(days, 0, 400)) / 2
-
-
-def _logit(share: Floats) -> Floats:
-    return np.log(share / (1 - share)) / 2
+    # Halving the size of the many such columns saves more time than computing them takes.
+    return (np.log1p(np.clip(days, 0, 400)) / 2).astype(np.float32)
 
 
 def _own(task: Task, at: dict[str, Ints]) -> Columns:
@@ -117,17 +123,11 @@ def _own(task: Task, at: dict[str, Ints]) -> Columns:
 
 
 def _around(task: Task, at: dict[str, Ints]) -> Columns:
-    record, around, exposure = task.record, task.view(Surroundings), Exposure(task)
-    entity, day, window = at["entity"], at["day"], at["window"]
-    own_row = record.census_row(entity, day)
+    around, day = task.view(Surroundings), at["day"]
+    own_row = task.record.census_row(at["entity"], day)
     roommates, room_carriers = np.nan_to_num(around.others("room", at["room"], day, own_row))
     neighbours, ward_carriers = around.others("ward", at["ward"], day, own_row)
-    since = exposure.since(entity, day, window)
-    late = exposure.found_late(
-        entity, day, np.where(at["kind"] == PATIENT, window, np.minimum(window, 14))
-    )
-    open_to_it = at["state"] != POSITIVE
-    columns = {
+    return {
         "room_occupancy": _log(roommates),
         "ward_occupancy": _log(neighbours),
         "room_carriers": _log(room_carriers) * 2,
@@ -135,82 +135,36 @@ def _around(task: Task, at: dict[str, Ints]) -> Columns:
         "colonisation_pressure": 2 * np.nan_to_num(around.pressure(at["ward"], day)),
         "ward_positivity": 2 * np.nan_to_num(around.positivity(at["ward"], day)),
         "occupant_positive": np.nan_to_num(around.others("bed", at["bed"], day, own_row)[1]) > 0,
+    }
+
+
+def _exposed(task: Task, at: dict[str, Ints], exposure: Exposure) -> Columns:
+    entity, day, window = at["entity"], at["day"], at["window"]
+    since, fading = (
+        exposure.since(entity, day, window),
+        task.view(Surroundings).exposure(entity, day),
+    )
+    late = exposure.found_late(
+        entity, day, np.where(at["kind"] == PATIENT, window, np.minimum(window, 14))
+    )
+    open_to_it = at["state"] != POSITIVE
+    return {
         "carrier_days_since_result": open_to_it * _log(since["roommate"] + late),
         "late_carrier_days": _log(late),
         "late_exposure": _log(exposure.found_late_ever(entity, day)),
         **{f"{name}_days_since_result": open_to_it * _log(days) for name, days in since.items()},
-        **{f"{route}_exposure": _log(days) for route, days in around.exposure(entity, day).items()},
+        **{f"{route}_exposure": _log(days) for route, days in fading.items()},
     }
+
+
+def _places(task: Task, at: dict[str, Ints], exposure: Exposure) -> Columns:
+    around, day, columns = task.view(Surroundings), at["day"], {}
     for level in ("bed", "room"):
-        known = record.results.known(at[level], day)
+        known = task.record.results.known(at[level], day)
         fresh = np.exp2((known.last_day - day) / 10)
         columns[f"{level}_positive"] = fresh * known.last_positive
         columns[f"{level}_negative"] = fresh * ~known.last_positive
         columns[f"{level}_positive_share"] = known.days_positive / (known.days_tested + 2)
         columns[f"{level}_carrier_days"] = _log(np.nan_to_num(around.carrier_days(at[level], day)))
         columns[f"{level}_late_carrier_days"] = _log(exposure.found_late_ever(at[level], day))
-    return columns
-
-
-def _rates(task: Task, at: dict[str, Ints], around: Columns) -> Columns:
-    """Shares of positive swabs so far, each drawn towards that of a wider class of targets."""
-    rows, day, state = task.labelled, at["day"], at["state"]
-    node = task.view(snapshot_graph).node_of_row[rows]
-    label, known = task.rows["label"].to_numpy()[rows], task.rows["known_day"].to_numpy()[rows]
-
-    def surprise(
-        key: Ints, asked: Ints, expected: Floats, half_life: float
-    ) -> tuple[Floats, Floats]:
-        """The positives found, and those expected, among the targets of a class."""
-        days, first, group = np.unique(
-            stamp(key[node], known), return_index=True, return_inverse=True
-        )
-        sums = np.c_[
-            np.bincount(group, label, len(days)), np.bincount(group, expected[node], len(days))
-        ]
-        return tuple(Ledger(key[node][first], known[first]).decayed(sums, asked, day, half_life).T)
-
-    def share(
-        key: Ints, asked: Ints, prior: Any, rows: float, half_life: float = 180
-    ) -> tuple[Floats, Floats]:
-        positives, count = surprise(key, asked, np.ones(len(day)), half_life)
-        return (positives + rows * prior) / (count + rows), count / (count + 20)
-
-    kind = np.select([at["kind"] == PATIENT, at["kind"] == BED], [0, 1], 2)
-    group = kind * _STATES + state
-    own, certainty = share(group, group, _TYPICAL[state], 4)
-    columns: Columns = {"own_rate": _logit(own), "own_rate_certainty": certainty}
-    columns["own_rate_news"] = certainty * (_logit(own) - _logit(_TYPICAL[state]))
-    for name, code in (("arrival", ARRIVED), ("conversion", NEGATIVE), ("persistence", POSITIVE)):
-        rate, columns[f"{name}_certainty"] = share(
-            group, np.full(len(day), code), _TYPICAL[code], 4
-        )
-        columns[f"{name}_rate"] = _logit(rate) - _logit(_TYPICAL[code])
-    columns["kind_rate"] = _logit(share(kind, kind, 0.2, 4)[0])
-
-    exposed = around["carrier_days_since_result"] > 0.3
-    waited = np.digitize(at["at_risk"], (3, 6, 10, 20))
-    finer = {
-        "recent": (0 * day, 1, 14),
-        "stay": (at["stay"] >= 0, 2, 180),
-        "waited": (waited, 5, 180),
-        "exposed": (exposed, 2, 180),
-        "ward": ((at["ward"] + 1) * task.settings.features.neighbours, 1 << 24, 30),
-    }
-    for name, (part, parts, half_life) in finer.items():
-        key = group * parts + part
-        columns[f"{name}_rate"] = 2 * (_logit(share(key, key, own, 8, half_life)[0]) - _logit(own))
-
-    # Acquisitions against those expected from the days at risk, in the hospital and in this place.
-    at_risk = (kind == 0) & ((state == NEGATIVE) | (state == UNTESTED))
-    expected = 0.02 + 0.015 * at["at_risk"]
-    found, due = surprise(at_risk.astype(np.int64), np.ones(len(day), np.int64), expected, 120)
-    hazard = (found + 1) / (due + 1)
-    columns["hazard"] = np.log(hazard) / 2
-    columns["own_hazard"] = at_risk * np.log(expected * hazard / 0.12) / 2
-    for level, half_life in (("ward", 14), ("room", 90)):
-        place = at[level] + 2
-        found, due = surprise(place * at_risk, place, expected * hazard, half_life)
-        local = (at[level] >= 0) & task.settings.features.neighbours
-        columns[f"{level}_hazard"] = local * np.log((found + 1.5) / (due + 1.5))
     return columns
