@@ -30,7 +30,10 @@ def timed(work: Callable[[], object], repeats: int = 1) -> float:
 
 
 def watched(command: Sequence[str], folder: str | Path) -> tuple[float, float]:
-    """A program's wall time, and the peak of its and its workers' memory together, in GiB."""
+    """A program's wall time, and the peak of its and its workers' memory together, in GiB.
+
+    Memory is the proportional set size, which counts the pages that they share once.
+    """
     import psutil
 
     started, peak = time.perf_counter(), 0
@@ -38,13 +41,13 @@ def watched(command: Sequence[str], folder: str | Path) -> tuple[float, float]:
         process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
         while True:
             try:
-                status = process.wait(0.1)
+                status = process.wait(0.25)
                 break
             except subprocess.TimeoutExpired:
                 with contextlib.suppress(psutil.Error):
                     parent = psutil.Process(process.pid)
                     family = [parent, *parent.children(recursive=True)]
-                    peak = max(peak, sum(each.memory_info().rss for each in family))
+                    peak = max(peak, sum(each.memory_full_info().pss for each in family))
         log.seek(0)
         assert status == 0, log.read()
     return time.perf_counter() - started, peak / 2**30

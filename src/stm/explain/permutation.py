@@ -75,15 +75,13 @@ class _Features:
             for key, view in task._views.items()
             if any(view is each for each in read) and (tables := _tables(key, view, task))
         }
-        self.names = sorted(
-            {
-                name
-                for tables in self._tables.values()
-                for table in tables.values()
-                for name in table
-                if table[name].notna().any()
-            }
-        )
+        # A blend's first member names the groups, so that what both members use is shuffled once.
+        group_of = scored.parts[0][0].members[0].learner.feature_group
+        self._groups: dict[str, set[str]] = {}
+        for table in (table for tables in self._tables.values() for table in tables.values()):
+            for name in table.columns[table.notna().any()]:
+                self._groups.setdefault(group_of(name), set()).add(name)
+        self.names = sorted(self._groups)
         is_scored = np.isin(np.arange(len(task.rows)), scored.rows)
         self._peers = list(task.rows.groupby(["node_type", is_scored]).indices.values())
 
@@ -99,14 +97,14 @@ class _Features:
         return donors
 
     def shuffled(self, name: str, donors: dict[Hashable, Ints]) -> dict[Hashable, Any]:
-        """The views that change when this feature is shuffled."""
+        """The views that change when this feature, or group of them, is shuffled."""
         views: dict[Hashable, Any] = {}
         for key, tables in self._tables.items():
             new = {kind: table.copy(deep=False) for kind, table in tables.items()}
-            having = [kind for kind, table in tables.items() if name in table]
-            for kind in having:
-                new[kind][name] = tables[kind][name].array.take(donors[key, kind])
-            if all(new[kind][name].equals(tables[kind][name]) for kind in having):
+            having = [(kind, c) for kind in tables for c in self._groups[name] if c in tables[kind]]
+            for kind, column in having:
+                new[kind][column] = tables[kind][column].array.take(donors[key, kind])
+            if all(new[kind][column].equals(tables[kind][column]) for kind, column in having):
                 continue
             if isinstance(self._task._views[key], np.ndarray):
                 views[key] = new[None][name].to_numpy()

@@ -83,6 +83,10 @@ class Learner(ABC, Generic[Data, State]):
     def load(self, folder: Path) -> State:
         """Read what `save` wrote, running nothing that the files name."""
 
+    def feature_group(self, feature: str) -> str:
+        """The name under which a feature is explained, together with any others of that name."""
+        return feature
+
     def unfitted(self, params: Mapping[str, Any]) -> State | None:
         """The state of a model that can predict before it has seen any of the cohort."""
         return None

@@ -4,6 +4,7 @@ A few dozen positives cannot steer a whole network, so adapting is a ridge regre
 pretrained log-odds. That is convex, takes milliseconds, and falls back to the network as it is.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +19,7 @@ from stm.data.tasks.folds import Fold
 from stm.data.tasks.task import Task
 from stm.data.views.encoder import Encoder
 from stm.data.views.node_features import NodeFeatures, encode_nodes
-from stm.data.views.pretrained_features import pretrained_features
+from stm.data.views.pretrained_features import GROUPS, pretrained_features
 from stm.data.views.snapshot_graph import snapshot_graph
 from stm.errors import InputError, unknown
 from stm.learners import pretrained_weights
@@ -84,6 +85,12 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
             )
         return task.view(pretrained_features)
 
+    def feature_group(self, feature: str) -> str:
+        # Its inputs overlap so much that shuffling one alone would show nothing.
+        if "." in feature or feature == "condition":
+            return feature
+        return next(group for group, pattern in GROUPS.items() if re.search(pattern, feature))
+
     def unfitted(self, params: Mapping[str, Any]) -> Adapted:
         return Adapted(self._packaged, {})
 
@@ -97,7 +104,8 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
             encoder = Encoder.fit(features.drop(columns=self._packaged.features))
             design, rows = _design(encoder, features, inner), fold.train[here]
             centre = np.r_[design[:, :-1].mean(axis=0), 0]
-            parts[name] = Part(rows, encoder, centre, design - centre, logits, label[rows])
+            design -= centre
+            parts[name] = Part(rows, encoder, centre, design, logits, label[rows])
         return fold, parts
 
     def validate(

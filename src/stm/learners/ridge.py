@@ -5,6 +5,7 @@ from scipy.special import expit
 
 from stm.data.cohort.time_rule import Floats
 
+_BLOCK = 10_000
 _MOST_STEPS = 30
 _TOLERANCE = 1e-5
 _BEYOND_DOUBT = 8.0
@@ -19,7 +20,11 @@ class OffsetRidge:
         risk = expit(offset)
         # One curvature serves every step and every prior. Its floor keeps the steps short enough
         # where the offset is confidently wrong.
-        self._curvature = (design.T * np.maximum(risk * (1 - risk), 0.1)) @ design
+        weight = np.maximum(risk * (1 - risk), 0.1)
+        self._curvature = np.zeros((design.shape[1], design.shape[1]))
+        for start in range(0, len(design), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            self._curvature += (design[rows].T * weight[rows]) @ design[rows]
 
     def widened(self, spreads: Floats) -> Floats:
         """`spreads`, but wider for any column that the offset is wrong about beyond doubt.
@@ -28,7 +33,7 @@ class OffsetRidge:
         not, it can be very unlike them.
         """
         risk = expit(self._offset)
-        information = (risk * (1 - risk)) @ self._design**2 + 1
+        information = np.einsum("i,ij,ij->j", risk * (1 - risk), self._design, self._design) + 1
         evidence = ((self._labels - risk) @ self._design) ** 2 / information
         return np.sqrt(spreads**2 + np.maximum(evidence - _BEYOND_DOUBT, 0) / information)
 

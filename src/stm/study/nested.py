@@ -12,6 +12,7 @@ import yaml
 from stm.data.cohort.cohort import Cohort
 from stm.data.tasks.folds import final_fold, outer_folds
 from stm.data.tasks.task import Task
+from stm.data.views.surroundings import Surroundings
 from stm.errors import InputError
 from stm.learners.spec import ModelSpec
 from stm.output import whole, write_text
@@ -43,6 +44,7 @@ class Study:
         self.device = choose_device(task.settings.device)
         self.folds = outer_folds(task)
         self.entries = line_up(task, spec)
+        task.forget(Surroundings)
 
     def run(
         self,

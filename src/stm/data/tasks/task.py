@@ -57,6 +57,10 @@ class Task:
             self._views[key] = build(self, *arguments)
         return self._views[key]
 
+    def forget(self, build: Callable[..., Any]) -> None:
+        """Free a view that was only a step towards others."""
+        self._views.pop((build,), None)
+
 
 def target_rows(record: Record, settings: Settings, targets: pd.DataFrame) -> pd.DataFrame:
     """Complete a table of targets with ids, groups, strata and eligibility.

@@ -29,6 +29,16 @@ from stm.data.views.surroundings import Surroundings
 
 Columns = dict[str, Any]
 LOOK_BACK_DAYS = 45
+GROUPS = {
+    "the hospital's rates so far": r"_rate|certainty|hazard",
+    "staff contacts": r"staff|contacts",
+    "room-mates": r"roommate|^room_(occ|carriers|share)|^late_|^carrier_|occupant",
+    "the ward": r"^ward_|pressure",
+    "the bed and room": r"^(bed|room)_",
+    "own results": r"result|sample|positive|negative|cleared|tested",
+    "the stay and kind of swab": r"",
+}
+"""What the features are about. Each belongs to the first group whose pattern is in its name."""
 
 
 def pretrained_features(task: Task) -> NodeFeatures:
