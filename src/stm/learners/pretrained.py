@@ -190,7 +190,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
                     here,
                     own,
                     logits[here],
-                    np.c_[own[pretrained.features], embedding[here]],
+                    np.hstack([own[pretrained.features], embedding[here]], dtype=np.float32),
                 )
         return found
 

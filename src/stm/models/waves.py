@@ -97,6 +97,7 @@ def schedule(
     earlier = _earlier_nodes(entity, day, max(history, 1))
     elapsed = np.where(earlier[0] >= 0, day - day[earlier[0]], 0)[nodes]
     past = position[earlier[:history, nodes]] + 1
+    del earlier
     edges = np.hstack([position[edges], np.tile(np.arange(count), (2, 1))])
     edges = edges[:, np.argsort(edges[1], kind="stable")]
     x_row = np.empty(count, np.int64)

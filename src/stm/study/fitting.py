@@ -15,6 +15,7 @@ from stm.evaluation.metrics import surprise
 from stm.learners.class_weights import prior_log_odds
 from stm.learners.spec import ModelSpec
 from stm.study.calibration import calibrate
+from stm.study.memory import release_memory
 from stm.study.predictor import Member, Predictor
 from stm.study.tuning import tune
 
@@ -45,7 +46,9 @@ def fit_model(task: Task, fold: Fold, spec: ModelSpec, device: str) -> Fit:
         return Fit(_calibrated(task, fold, (member,), inner), inner, {}, pd.DataFrame(), 0, 0.0)
 
     data = learner.prepare(task, fold, spec.params)
+    release_memory()
     tuned = tune(task, fold, spec, learner, data)
+    release_memory()
     state, passes = learner.fit(data, tuned.best.trial)
     predictor = _calibrated(task, fold, (replace(member, state=state),), tuned.best.logits)
     if (cutoff := learner.cutoff(state)) is not None:

@@ -19,6 +19,7 @@ from stm.output import whole, write_text
 from stm.settings import Settings
 from stm.study.fold_work import borrow, fold_folder, read_fold, work_on, write_fold
 from stm.study.lineup import line_up
+from stm.study.memory import release_memory
 from stm.study.run_record import write_run
 from stm.study.workers import choose_device, cores, spread
 
@@ -45,6 +46,8 @@ class Study:
         self.folds = outer_folds(task)
         self.entries = line_up(task, spec)
         task.forget(Surroundings)
+        task.record.forget()
+        release_memory()
 
     def run(
         self,

@@ -58,6 +58,11 @@ class Record:
             int(last_arrival) + target.days_into_stay + 1,
         )
 
+    def forget(self) -> None:
+        """Free the tables that are built on demand."""
+        for name in ("census", "_presence", "contacts"):
+            vars(self).pop(name, None)
+
     @cached_property
     def census(self) -> pd.DataFrame:
         """Each patient present at 00:00 of each day: `entity`, `day`, `stay` and place."""

@@ -35,10 +35,10 @@ def fit_encoders(
     snapshot, unswabbed = graph.nodes["snapshot"].to_numpy(), graph.nodes["row"].to_numpy() < 0
     seen = np.isin(snapshot, snapshot[graph.node_of_row[rows]]) & unswabbed
     seen[graph.node_of_row[rows]] = True
-    tables = {name: table[seen[table.index]] for name, table in features.items()}
+    tables = (table[seen[table.index]] for table in features.values())
     if shared:
-        return dict.fromkeys(tables, Encoder.fit(pd.concat(tables.values())))
-    return {name: Encoder.fit(table) for name, table in tables.items()}
+        return dict.fromkeys(features, Encoder.fit(pd.concat(tables)))
+    return dict(zip(features, map(Encoder.fit, tables), strict=True))
 
 
 def encode_nodes(
