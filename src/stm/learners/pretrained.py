@@ -174,7 +174,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
 
     def _read(
         self, pretrained: Pretrained, task: Task, rows: Ints
-    ) -> dict[str, tuple[NDArray[np.bool_], pd.DataFrame, Floats, Floats]]:
+    ) -> dict[str, tuple[NDArray[np.bool_], pd.DataFrame, Floats, NDArray[Any]]]:
         """By node type: which of `rows` are of it, their features, their pretrained log-odds, and
         the network's inputs and last embedding."""
         features, graph = self.view(task, {}), task.view(snapshot_graph)
@@ -195,7 +195,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         return found
 
 
-def _design(encoder: Encoder, features: pd.DataFrame, inner: Floats) -> Floats:
+def _design(encoder: Encoder, features: pd.DataFrame, inner: NDArray[Any]) -> Floats:
     positive, negative, pending = (
         features[name].to_numpy(np.float64)
         for name in ("last_result_positive", "last_result_negative", "result_pending")
