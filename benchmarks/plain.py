@@ -33,14 +33,14 @@ class Snapshot:
 
 def snapshots_of(data: Training, device: str = "cpu") -> list[Snapshot]:
     graph = data.task.view(snapshot_graph)
-    table = graph.nodes[: sum(map(len, data.x.values()))]
+    table, features = graph.nodes[: data.nodes], data.x
     within = table.groupby("node_type").cumcount().to_numpy()
     node_type, entity, day = (table[name].to_numpy() for name in ("node_type", "entity", "day"))
     snapshots = []
     for nodes in table.groupby("snapshot").indices.values():
         order = np.argsort(node_type[nodes], kind="stable")
         edges = graph.edges[:, slice(*np.searchsorted(graph.edges[1], (nodes[0], nodes[-1] + 1)))]
-        x = [x[within[nodes[node_type[nodes] == k]]] for k, x in enumerate(data.x.values())]
+        x = [x[within[nodes[node_type[nodes] == k]]] for k, x in enumerate(features.values())]
         snapshots.append(
             Snapshot(
                 int(day[nodes[0]]),

@@ -25,6 +25,7 @@ from stm.learners.course import Course, Lesson
 from stm.learners.learner import Learner, Trial, Validation
 from stm.learners.repeatable import repeatable, seeded
 from stm.learners.replicas import Replicas
+from stm.memory import release_memory
 from stm.models.network import SnapshotNetwork
 from stm.models.waves import Window, schedule
 from stm.output import read_json, write_json
@@ -44,12 +45,18 @@ class Training:
     task: Task
     fold: Fold
     encoders: dict[str, Encoder]
-    x: dict[str, NDArray[np.float32]]
+    features: NodeFeatures
+    nodes: int
     windows: dict[int, list[Window]] = field(default_factory=dict)
 
     @property
     def in_channels(self) -> dict[str, int]:
-        return {name: matrix.shape[1] for name, matrix in self.x.items()}
+        return {name: len(encoder.names) for name, encoder in self.encoders.items()}
+
+    @property
+    def x(self) -> dict[str, NDArray[np.float32]]:
+        """Not kept, since the windows hold a copy."""
+        return encode_nodes(self.features, self.encoders, self.nodes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +79,11 @@ class NetworkLearner(Learner[Training, Trained]):
         return task.view(node_features)
 
     def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Training:
-        encoders = self._encoders(task, fold.train)
-        return Training(task, fold, encoders, self._encode(task, encoders, fold.train))
+        encoders, nodes = (
+            self._encoders(task, fold.train),
+            nodes_through(self._graph(task), fold.train),
+        )
+        return Training(task, fold, encoders, self.view(task, params), nodes)
 
     def validate(self, data: Training, trials: Sequence[Trial]) -> list[Validation]:
         splits, outcomes = data.fold.inner, {}
@@ -112,7 +122,7 @@ class NetworkLearner(Learner[Training, Trained]):
             self.device,
         )
         graph = self._graph(data.task)
-        rows = graph.nodes["row"].to_numpy()[: sum(map(len, data.x.values()))]
+        rows = graph.nodes["row"].to_numpy()[: data.nodes]
         label = pick(data.task.rows["label"], rows)
         lessons = [
             Lesson(
@@ -183,6 +193,7 @@ class NetworkLearner(Learner[Training, Trained]):
         if history not in data.windows:
             graph = self._graph(data.task)
             data.windows[history] = list(windows_of(graph, data.x, history, self.device))
+            release_memory()
         return data.windows[history]
 
     def _groups(self, data: Training, trials: Sequence[Trial]) -> Iterator[list[int]]:

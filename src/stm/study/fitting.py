@@ -14,8 +14,8 @@ from stm.data.tasks.task import Task
 from stm.evaluation.metrics import surprise
 from stm.learners.class_weights import prior_log_odds
 from stm.learners.spec import ModelSpec
+from stm.memory import release_memory
 from stm.study.calibration import calibrate
-from stm.study.memory import release_memory
 from stm.study.predictor import Member, Predictor
 from stm.study.tuning import tune
 

@@ -15,11 +15,11 @@ from stm.data.tasks.task import Task
 from stm.data.views.surroundings import Surroundings
 from stm.errors import InputError
 from stm.learners.spec import ModelSpec
+from stm.memory import release_memory
 from stm.output import whole, write_text
 from stm.settings import Settings
 from stm.study.fold_work import borrow, fold_folder, read_fold, work_on, write_fold
 from stm.study.lineup import line_up
-from stm.study.memory import release_memory
 from stm.study.run_record import write_run
 from stm.study.workers import choose_device, cores, spread
 

@@ -13,6 +13,7 @@ from rich.progress import BarColumn, Progress, ProgressColumn, Task, TextColumn,
 from rich.text import Text
 
 from stm.errors import InputError
+from stm.memory import release_memory
 
 Result = TypeVar("Result")
 
@@ -76,7 +77,10 @@ def _as_finished(
     work: Callable[..., Result], calls: Sequence[tuple[Any, ...]], jobs: int
 ) -> Iterator[tuple[int, Result]]:
     # Workers share large arrays, copy-on-write since torch warns of any that are read-only.
-    parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, mmap_mode="c")
+    # A call that waits in the queue holds a copy of the cohort, so none is sent ahead.
+    parallel = Parallel(
+        jobs, return_as="generator_unordered", batch_size=1, pre_dispatch=jobs, mmap_mode="c"
+    )
     results = parallel(delayed(_numbered)(k, work, *call) for k, call in enumerate(calls))
     try:
         while finished := next(results, None):
@@ -87,7 +91,9 @@ def _as_finished(
 
 
 def _numbered(number: int, work: Callable[..., Result], *arguments: Any) -> tuple[int, Result]:
-    return number, work(*arguments)
+    result = work(*arguments)
+    release_memory()
+    return number, result
 
 
 def _left(finish: float | None) -> str:
