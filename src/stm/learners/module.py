@@ -13,10 +13,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from stm.data.cohort.time_rule import Floats, Ints, pick
 from stm.data.tasks.task import Task
 from stm.data.views.encoder import Encoder
+from stm.data.views.snapshot_graph import snapshot_graph
 from stm.data.views.snapshots import Snapshots
 from stm.errors import InputError
 from stm.evaluation.metrics import log_loss
-from stm.learners.class_weights import for_rows
+from stm.learners.class_weights import balancing_weights, for_rows, prior_log_odds
 from stm.learners.course import MIN_IMPROVEMENT
 from stm.learners.learner import Trial, Validation
 from stm.learners.network import TRAINING, NetworkLearner, Trained, Training, count_snapshots
@@ -46,7 +47,7 @@ class ModuleLearner(NetworkLearner):
                 while epoch < steering["epochs"] and epoch - best_epoch < steering["patience"]:
                     epoch += 1
                     states = [
-                        Trained(next(fit), {}, {}, self._offsets(task, split.train))
+                        Trained(next(fit), {}, {}, prior_log_odds(task, split.train))
                         for fit, split in zip(fits, splits, strict=True)
                     ]
                     logits = np.concatenate(
@@ -77,7 +78,7 @@ class ModuleLearner(NetworkLearner):
             return _logits(state, self._snapshots(task, state.encoders, rows), task, rows)
 
     def _snapshots(self, task: Task, encoders: dict[str, Encoder], rows: Ints) -> list[Any]:
-        graph = self._graph(task)
+        graph = task.view(snapshot_graph)
         count = graph.nodes["snapshot"].to_numpy()[graph.node_of_row[rows]].max() + 1
         snapshots = Snapshots(task, encoders)[:count]
         for store in (store for snapshot in snapshots for store in snapshot.node_stores):
@@ -93,11 +94,13 @@ class ModuleLearner(NetworkLearner):
         optimiser = torch.optim.Adam(
             module.parameters(), steering["learning_rate"], weight_decay=steering["weight_decay"]
         )
-        graph = self._graph(task)
+        graph = task.view(snapshot_graph)
         last = graph.nodes["snapshot"].to_numpy()[graph.node_of_row[train]].max()
         steps = range(0, last + 1, SNAPSHOTS_PER_STEP)
         weight, label = torch.zeros(2, len(task.rows) + 1)
-        weight[train] = torch.tensor(self._weights(task, train) * len(steps) / len(train)).float()
+        weight[train] = torch.tensor(
+            balancing_weights(task, train) * len(steps) / len(train)
+        ).float()
         label[train] = torch.tensor(task.rows["label"].to_numpy()[train]).float()
         weight, label = weight.to(self.device), label.to(self.device)
         while True:

@@ -79,11 +79,11 @@ class NetworkLearner(Learner[Training, Trained]):
         return task.view(node_features)
 
     def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Training:
-        encoders, nodes = (
-            self._encoders(task, fold.train),
-            nodes_through(self._graph(task), fold.train),
-        )
-        return Training(task, fold, encoders, self.view(task, params), nodes)
+        features = self.view(task, params)
+        shared = not getattr(self.network, "uses_node_types", False)
+        encoders = fit_encoders(task, features, fold.train, shared)
+        nodes = nodes_through(task.view(snapshot_graph), fold.train)
+        return Training(task, fold, encoders, features, nodes)
 
     def validate(self, data: Training, trials: Sequence[Trial]) -> list[Validation]:
         splits, outcomes = data.fold.inner, {}
@@ -121,23 +121,24 @@ class NetworkLearner(Learner[Training, Trained]):
             [each["weight_decay"] for each in steering],
             self.device,
         )
-        graph = self._graph(data.task)
+        graph = data.task.view(snapshot_graph)
         rows = graph.nodes["row"].to_numpy()[: data.nodes]
         label = pick(data.task.rows["label"], rows)
         lessons = [
             Lesson(
                 graph.node_of_row[split.train],
-                self._weights(data.task, split.train),
+                balancing_weights(data.task, split.train),
                 graph.node_of_row[split.validate],
-                for_rows(data.task, self._offsets(data.task, split.train), split.validate),
+                for_rows(data.task, prior_log_odds(data.task, split.train), split.validate),
             )
             for split in splits
         ]
         return Course(self._windows(data, networks[0].history), label, lessons), replicas
 
     def predict(self, state: Trained, task: Task, rows: Ints) -> Floats:
-        x = self._encode(task, state.encoders, rows)
-        logits, _ = replay(state.network, self._graph(task), x, rows, self.device)
+        graph = task.view(snapshot_graph)
+        x = encode_nodes(self.view(task, {}), state.encoders, nodes_through(graph, rows))
+        logits, _ = replay(state.network, graph, x, rows, self.device)
         return logits + for_rows(task, state.offsets, rows)
 
     def save(self, state: Trained, folder: Path) -> None:
@@ -161,22 +162,6 @@ class NetworkLearner(Learner[Training, Trained]):
         encoders = {name: Encoder.from_json(encoder) for name, encoder in content["encoders"]}
         return Trained(network, content["architecture"], encoders, content["offsets"])
 
-    def _graph(self, task: Task) -> SnapshotGraph:
-        return task.view(snapshot_graph)
-
-    def _encoders(self, task: Task, train: Ints) -> dict[str, Encoder]:
-        shared = not getattr(self.network, "uses_node_types", False)
-        return fit_encoders(task, self.view(task, {}), train, shared)
-
-    def _encode(self, task: Task, encoders: dict[str, Encoder], rows: Ints) -> dict[str, Any]:
-        return encode_nodes(self.view(task, {}), encoders, nodes_through(self._graph(task), rows))
-
-    def _weights(self, task: Task, train: Ints) -> Floats:
-        return balancing_weights(task, train)
-
-    def _offsets(self, task: Task, train: Ints) -> dict[str, float]:
-        return prior_log_odds(task, train)
-
     def _architecture(self, data: Training, trial: Trial) -> dict[str, Any]:
         own = {name: value for name, value in trial.params.items() if name not in TRAINING}
         return {"in_channels": data.in_channels, **own}
@@ -186,12 +171,12 @@ class NetworkLearner(Learner[Training, Trained]):
             return self.network(**self._architecture(data, trial))
 
     def _trained(self, data: Training, trial: Trial, network: nn.Module) -> Trained:
-        offsets = self._offsets(data.task, data.fold.train)
+        offsets = prior_log_odds(data.task, data.fold.train)
         return Trained(network.cpu(), self._architecture(data, trial), data.encoders, offsets)
 
     def _windows(self, data: Training, history: int) -> list[Window]:
         if history not in data.windows:
-            graph = self._graph(data.task)
+            graph = data.task.view(snapshot_graph)
             data.windows[history] = list(windows_of(graph, data.x, history, self.device))
             release_memory()
         return data.windows[history]

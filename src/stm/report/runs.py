@@ -11,9 +11,8 @@ import yaml
 from stm.errors import InputError
 from stm.evaluation.panel import REQUIRED, STRATUM, check
 from stm.output import read_csv, read_json
-from stm.study.run_folder import FAILED
+from stm.study.run_folder import FAILED, FORMAT
 
-FORMAT = 1
 _MARKS = ("run.json", FAILED, "folds")
 _NEEDED = ("models", "protocol", "targets_fingerprint", "target", "folds", "split", "cohort")
 

@@ -11,10 +11,11 @@ from threadpoolctl import threadpool_limits
 from stm.data.cohort.time_rule import Floats, Ints, date_text
 from stm.data.tasks.folds import Fold
 from stm.data.tasks.task import Task
+from stm.evaluation.scores import REFERENCES
 from stm.output import read_csv, read_json, whole, write_csv, write_json
 from stm.study.drift import describe_training
 from stm.study.fitting import Fit, blend, fit_model
-from stm.study.lineup import REFERENCES, Entry
+from stm.study.lineup import Entry
 from stm.study.model_folder import save_model
 from stm.study.predictor import Predictor
 

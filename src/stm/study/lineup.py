@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from stm.data.tasks.task import Task
+from stm.evaluation.scores import REFERENCES
 from stm.learners.spec import ModelSpec, model_spec
 from stm.study.run_folder import digest
 
-REFERENCES = ("last_result", "logistic")
 _CONTROLS = {"shuffled": "shuffled_edges", "none": "no_edges"}
 
 

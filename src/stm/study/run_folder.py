@@ -15,6 +15,8 @@ from filelock import FileLock, Timeout
 from stm.errors import InputError
 from stm.output import PARTIAL, discard, read_json, write_json
 
+FORMAT = 1
+"""Of a run folder, for what writes one and what reads one."""
 FAILED = "failed.txt"
 _IDENTITY, _LOCK = ".identity.json", ".lock"
 

@@ -16,8 +16,8 @@ from stm.data.tasks.task import Task
 from stm.output import write_csv, write_json
 from stm.study.fold_work import Outcome
 from stm.study.lineup import Entry
+from stm.study.run_folder import FORMAT
 
-FORMAT = 1
 _LIBRARIES = ("torch", "torch-geometric", "numpy", "pandas", "scikit-learn")
 
 
