@@ -104,7 +104,7 @@ def epoch(folder: Path, seed: int) -> Result:
 
     task, graph = _graph(folder, "sampled")
     features = task.view(all_stay_features)
-    x = torch.from_numpy(Encoder.fit(features).transform(features))
+    x = torch.from_numpy(Encoder.fit(features, task.nodes["entity"].to_numpy()).transform(features))
     edge_index = torch.from_numpy(graph.edge_index)
     label = torch.tensor(task.nodes["positive"].to_numpy(), dtype=x.dtype)
 

@@ -5,7 +5,8 @@ family: gnn
 
 links: in_ward
 max_links: 25000000
-own_features: false  # true also gives the output layer the stay's own features, undiluted
+# Whether each layer has separate weights for the stay itself. null is true, but not under `paper`.
+own_features: null
 hidden: 32
 epochs: 400  # at most: the inner folds choose
 patience: 40

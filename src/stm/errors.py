@@ -12,6 +12,10 @@ class InputError(ValueError):
     """A mistake in the user's data or options. The command line prints it and exits 2."""
 
 
+class WorkerKilled(RuntimeError):
+    """The system ended a process that was working on a fold. The command line exits 1."""
+
+
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`, with the likeliest correction."""
     names = sorted(choices)

@@ -1,5 +1,6 @@
 """Writing files so that they appear whole, and so that users' text stays text."""
 
+import io
 import json
 import secrets
 import shutil
@@ -69,7 +70,9 @@ def write_workbook(table: pd.DataFrame, path: Path) -> None:
     """A workbook can mark a cell as text, so there an id such as 007 or =1+1 is verbatim."""
     from xlsxwriter import Workbook
 
-    with whole(path) as partial, Workbook(partial, {"in_memory": True}) as book:
+    # Built in memory, since a zip file that meets a full disk fails again as it is collected.
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True}) as book:
         sheet = book.add_worksheet(path.stem)
         sheet.add_write_handler(str, type(sheet).write_string)
         cells = table.astype(object).where(table.notna(), None)
@@ -77,6 +80,8 @@ def write_workbook(table: pd.DataFrame, path: Path) -> None:
             sheet.write_row(number, 0, row)
         sheet.freeze_panes(1, 0)
         sheet.autofit()
+    with whole(path) as partial:
+        partial.write_bytes(content.getvalue())
 
 
 def read_csv(path: Path | str, text: Iterable[str] = ()) -> pd.DataFrame:

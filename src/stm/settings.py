@@ -36,6 +36,9 @@ class Target:
     # Stay targets only.
     days_into_stay: int = 2
     balanced: bool = False
+    # Whether a row that goes on in the same ward continues a stay. None is true, except for MIMIC
+    # in hindsight, where the GCN study took each row for a stay.
+    join_stays: bool | None = None
 
     def __post_init__(self) -> None:
         _one_of("target.unit", self.unit, "swab", "stay")
@@ -55,11 +58,14 @@ class Features:
 
 @dataclass
 class Graph:
+    # With "auto", training gives a network the stay graph where snapshots would not link stays.
+    kind: str = "auto"
     nodes: str = "present"
     edges: str = "real"
     staff: bool = False
 
     def __post_init__(self) -> None:
+        _one_of("graph.kind", self.kind, "auto", "snapshots", "stays")
         _one_of("graph.nodes", self.nodes, "present", "swabbed")
         _one_of("graph.edges", self.edges, "real", "shuffled", "none")
 
@@ -85,8 +91,9 @@ class CrossValidation:
 @dataclass
 class Tuning:
     trials: int = 20
-    # Trials proposed, and trained, together. It shapes the results, so `jobs` never sets it.
-    batch: int = 20
+    # Trials proposed, and trained, together; by default a third of them, so that later ones learn
+    # from earlier ones. It shapes the results, so `jobs` never sets it.
+    batch: int | None = None
     objective: str = "log_loss"
 
     def __post_init__(self) -> None:

@@ -6,7 +6,9 @@ from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.options import ReadOptions, updated
 
 START = pd.Timestamp("2024-01-01")
-OPTIONS = updated(ReadOptions(), {"features": {"swabs": ["fever"], "stays": ["reason"]}})
+OPTIONS = updated(
+    ReadOptions(), {"features": {"swabs": ["fever"], "stays": ["reason"]}, "end_dates": "exclusive"}
+)
 
 
 def _messy(seed, clock=True, days=24, patients=10, names=""):

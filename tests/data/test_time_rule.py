@@ -47,6 +47,9 @@ def another_future(cohort, date, seed, future=None, watched=()):
     placing = stays["patient_id"].isin(watched).astype(int)
     limit = midnight + (DAY - pd.Timedelta(seconds=1)) * placing
     later = pd.Series(limit + pd.Timedelta(hours=1) * rng.choice([1, 30, 200, np.nan], len(stays)))
+    # An open row beside an ended one for the same stay would be read as superseded by it.
+    repeated = stays.duplicated(["patient_id", "start", "ward_id"], keep=False)
+    later = later.mask(repeated, stays["end"])
     tables["stays"] = stays.assign(end=stays["end"].where(stays["end"] <= limit, later))[
         stays["start"] <= limit
     ]

@@ -1,6 +1,7 @@
 """The guides, followed word for word."""
 
 import re
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 
@@ -76,3 +77,10 @@ def test_every_setting_is_documented():
     for name, value in asdict(stm.Settings()).items():
         for key in [f"{name}.{part}" for part in value] if isinstance(value, dict) else [name]:
             assert f"`{key}`" in page
+
+
+def test_the_changelog_shows_what_an_old_model_holds(cli, capsys):
+    shutil.unpack_archive(DOCS.parent / "tests/study/format_1/saved.zip")
+    shutil.copytree("stm_gnn_pretrained", "trained/model")
+    exec(re.search(r"```python\n(.*?)```", (DOCS.parent / "CHANGELOG.md").read_text(), re.S)[1], {})
+    assert "categories patients.sex" in capsys.readouterr().out

@@ -16,7 +16,9 @@ def measured(label, risk, decision=None, weight=None, knots=None):
     label, risk = np.asarray(label), np.asarray(risk, dtype=float)
     decision = risk >= 0.5 if decision is None else decision
     weight = np.ones(len(label)) if weight is None else weight
-    forecast = Forecast(np.arange(len(label)), label, risk, decision)
+    forecast = Forecast(
+        np.arange(len(label)), label, risk, decision, *np.zeros((2, len(label)), int)
+    )
     values = measure(forecast, [np.ones(len(label), bool)], weight[:, None] * 1.0, knots)
     return dict(zip(METRICS, values[0, :, 0], strict=True))
 
@@ -112,8 +114,9 @@ def test_curves_enclose_their_metrics():
 
 def test_curves_worked_by_hand():
     label, risk = np.array([1, 1, 0, 0, 1, 0]), np.array([0.9, 0.6, 0.6, 0.3, 0.2, 0.1])
+    one_day = Forecast(np.arange(6), label, risk, label, *np.zeros((2, 6), int))
     assert np.interp(0.25, *curves.net_benefit(label, risk)) == pytest.approx((2 - 2 / 3) / 6)
-    assert np.interp(1 / 3, *curves.screening(label, risk)) == pytest.approx(1.5 / 3)
+    assert np.interp(1 / 3, *curves.screening([one_day])) == pytest.approx(1.5 / 3)
     assert curves.reliability(label, risk) == pytest.approx(
         np.array([[0.15, 0.45, 0.75], [0.5, 0.25, 0.75]])
     )

@@ -9,6 +9,7 @@ from skops.io import dump
 
 import stm
 from stm.output import read_json, write_json
+from stm.study.model_folder import save_model
 
 MODELS = (
     "stm_gnn stm_gnn_pretrained gat graphsage lstm tgn gcn_in_ward "
@@ -58,9 +59,9 @@ def test_a_format_1_run_still_gives_its_scores(saved, no_page):
 
 def test_a_later_format_is_refused(cli, saved):
     for file in ("run/run.json", "gat/model.json"):
-        edit(file, lambda content: content.update(format=2))
-    assert "run format 2" in cli("report runs=run", 2)
-    assert "model format 2" in cli("predict run=gat data.path=ward", 2)
+        edit(file, lambda content: content.update(format=9))
+    assert "run format 9" in cli("report runs=run", 2)
+    assert "model format 9" in cli("predict run=gat data.path=ward", 2)
 
 
 @pytest.mark.parametrize("model", MODELS.split())
@@ -114,3 +115,61 @@ def test_a_saved_model_chooses_no_path(cli, saved):
 def test_a_damaged_model_is_called_so(cli, saved, damage):
     edit("logistic/model.json", damage)
     assert "damaged" in cli("predict run=logistic data.path=ward", 2)
+
+
+def zero_half(path):
+    content = path.read_bytes()
+    body = 8 + int.from_bytes(content[:8], "little")
+    kept = (body + len(content)) // 2
+    path.write_bytes(content[:kept].ljust(len(content), b"\0"))
+
+
+@pytest.mark.parametrize("model", ["stm_gnn_pretrained", "stm_gnn", "gat", "lstm", "gcn_in_ward"])
+def test_zeroed_weights_of_format_1_are_refused(saved, model):
+    zero_half(next(Path(model).rglob("*.safetensors")))
+    with pytest.raises(stm.InputError, match="damaged"):
+        stm.load_model(model)
+
+
+def test_emptied_heads_of_format_1_are_refused(saved):
+    write_json({}, Path("stm_gnn_pretrained/0/heads.json"))
+    with pytest.raises(stm.InputError, match="damaged"):
+        stm.load_model("stm_gnn_pretrained")
+
+
+@pytest.mark.parametrize("model", ["stm_gnn_pretrained", "catboost", "last_result"])
+def test_a_change_to_any_file_of_a_saved_model_is_refused(saved, model):
+    save_model(stm.load_model(model), Path("again"))
+    risks = stm.predict("ward", "again").risks
+    pd.testing.assert_frame_equal(risks, stm.predict("ward", model).risks)
+    for file in Path("again").rglob("*.*"):
+        original = file.read_bytes()
+        file.write_bytes(original[::-1].replace(b"1", b"2", 1)[::-1])
+        with pytest.raises(stm.InputError, match="damaged"):
+            stm.load_model("again")
+        file.write_bytes(original.replace(b"\n", b"\r\n") if file.suffix == ".json" else original)
+    stm.load_model("again")
+
+
+@pytest.mark.parametrize("size", [{"hidden_channels": 10**6}, {"layers": 10**9}])
+def test_a_huge_network_is_refused_before_it_is_built(saved, size):
+    edit("gat/0/network.json", lambda content: content["architecture"].update(size))
+    with pytest.raises(stm.InputError, match=r"its architecture|more layers"):
+        stm.load_model("gat")
+
+
+def test_logistic_models_need_nothing_of_scikit_learns_own(saved, monkeypatch):
+    expected = stm.predict("ward", "logistic").risks
+    save_model(stm.load_model("logistic"), Path("again"))
+    assert {file.suffix for file in Path("again").rglob("*.*")} == {".json"}
+    monkeypatch.setattr("sklearn.linear_model.LogisticRegression.predict_proba", lambda *_: 1 / 0)
+    for model in ("logistic", "again"):
+        pd.testing.assert_frame_equal(stm.predict("ward", model).risks, expected)
+
+
+def test_an_estimator_that_another_version_reads_otherwise_is_refused(saved, monkeypatch):
+    save_model(stm.load_model("random_forest"), Path("again"))
+    otherwise = lambda self, x: np.full((len(x), 2), 0.123)  # noqa: E731
+    monkeypatch.setattr("sklearn.ensemble.RandomForestClassifier.predict_proba", otherwise)
+    with pytest.raises(stm.InputError, match="Install that version"):
+        stm.load_model("again")

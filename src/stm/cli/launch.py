@@ -20,11 +20,13 @@ from stm.cli.groups import resolve_groups
 from stm.cli.keys import refuse_unknown_keys
 from stm.cli.overrides import Arguments, parse, quoted
 from stm.errors import InputError, import_extra
+from stm.terminal import tolerate_any_text
 
 _REQUESTS: dict[str, Any] = {"name": "stm", "timeout_min": 720, "cpus_per_task": 2, "mem_gb": 8}
 
 
 def launch(command: str, typed: list[str]) -> None:
+    tolerate_any_text(sys.stdout)
     arguments = parse(typed)
     refuse_unknown_keys(command, [*arguments.values, *["data"] * bool(arguments.names)])
     sys.path.append(str(Path.cwd()))

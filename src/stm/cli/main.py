@@ -1,11 +1,13 @@
 """The `stm` command. It imports nothing heavy until it knows that there is work to do."""
 
 import errno
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from stm.cli.help import COMMANDS, command_help, overview
-from stm.errors import InputError, is_disk_full, unknown
+from stm.errors import InputError, WorkerKilled, is_disk_full, unknown
 
 _BAD_PATH = (errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG)
 
@@ -27,6 +29,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
             from stm.cli.launch import launch
 
             launch(command, rest)
+        sys.stdout.flush()
+    except BrokenPipeError:  # As in `stm --help | head`. Python would try again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except WorkerKilled as error:
+        _stop(str(error), 1)
+    except MemoryError:
+        _stop("There is not enough memory. Use fewer wards or a shorter period, or jobs=1.", 1)
     except InputError as error:
         _stop(str(error), 2)
     except KeyboardInterrupt:
@@ -42,5 +51,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _stop(message: str, status: int) -> None:
-    print(f"stm: {message}", file=sys.stderr)
+    with suppress(OSError):  # The pipe may be closed, or the log on the disk that is full.
+        print(f"stm: {message}", file=sys.stderr, flush=True)
     sys.exit(status)

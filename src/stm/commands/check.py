@@ -9,14 +9,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from stm.commands.notes import find_all
 from stm.commands.sources import Data, load_cohort
-from stm.data.cohort.checks import Finding, find_problems
+from stm.data.cohort.checks import Finding
 from stm.data.cohort.checks.labels import subject_ids
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.schema import SCHEMAS, SUBJECT_IDS, squash
 from stm.data.cohort.table import quote, quote_all
 from stm.output import write_csv
+from stm.settings import Target
 from stm.study.run_folder import claim
+from stm.terminal import Terminal
 
 RESULTS = ("positive", "negative", "pending")
 _MOST_PERIODS = 24
@@ -70,12 +73,13 @@ def check(
             with claim(path.parent, identity, [path.name]):
                 write_csv(isolates, path)
     counts, timeline = _count(cohort.swabs), _timeline(cohort.swabs)
-    return CheckResult(cohort, counts, timeline, find_problems(cohort), isolates, path, strange)
+    findings = find_all(cohort, Target(rule=rule, count_intermediate=count_intermediate))
+    return CheckResult(cohort, counts, timeline, findings, isolates, path, strange)
 
 
 def show(result: CheckResult, console: Console | None = None) -> None:
     """Print a check. Everything goes through `Text`, so users' words are never read as markup."""
-    console = console or Console()
+    console = console or Terminal()
 
     def say(line: str, style: str = "") -> None:
         console.print(Text(line, style), soft_wrap=True)
@@ -103,6 +107,8 @@ def show(result: CheckResult, console: Console | None = None) -> None:
         say(f"- {finding.summary}", "yellow")
         if finding.detail:
             say(f"  {finding.detail}")
+        if finding.stops:
+            say("  No other command runs until this is settled.", "red")
 
 
 def _by_result(swabs: pd.DataFrame) -> pd.DataFrame:
@@ -138,6 +144,7 @@ def _describe_tables(cohort: Cohort) -> list[str]:
         if not source.headers:
             continue
         origin = f" from {source.name}" if source.name != name else ""
+        origin += f" ({source.encoding})" if source.encoding else ""
         lines.append(f"{name}: {len(table):,} rows{origin}")
         columns = [
             column if squash(header) == squash(column) else f"{column} = {quote(header)}"
@@ -148,7 +155,12 @@ def _describe_tables(cohort: Cohort) -> list[str]:
         for kind, is_text in (("numbers", False), ("categories", True)):
             if found := [c for c in features if (table[c].dtype == "str") == is_text]:
                 lines.append(f"  features ({kind}): {quote_all(found, most=30)}")
-    return [*lines, _describe_size(cohort), *_describe_delay(cohort)]
+    return [
+        *lines,
+        _describe_size(cohort),
+        *_describe_delay(cohort),
+        *_describe_conventions(cohort),
+    ]
 
 
 def _describe_size(cohort: Cohort) -> str:
@@ -169,6 +181,16 @@ def _describe_delay(cohort: Cohort) -> list[str]:
     unstated = int((cohort.swabs["reported_at"].isna() & cohort.swabs["result"].notna()).sum())
     delay = f"data.result_delay_days={cohort.options.result_delay_days}"
     return [f"Results with no reported_at: {unstated:,}. For them, {delay}."] if unstated else []
+
+
+def _describe_conventions(cohort: Cohort) -> list[str]:
+    meanings = {
+        "inclusive": "A stay's end date is the patient's last day there",
+        "exclusive": "A patient has gone by 00:00 on their stay's end date",
+        "day_first": "Dates have the day first",
+        "month_first": "Dates have the month first",
+    }
+    return [f"{meanings[value]} (data.{key}={value})." for key, value in cohort.conventions.items()]
 
 
 def _bars(timeline: pd.DataFrame, console: Console) -> list[Text]:

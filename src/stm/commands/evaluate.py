@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from stm.commands.notes import report_notes
+from stm.commands.notes import checked, report_notes
 from stm.commands.report import Comparison, report
 from stm.commands.sources import Data, load_as_trained
-from stm.data.cohort.checks import find_problems
 from stm.data.cohort.time_rule import parse_day
 from stm.data.tasks.build import build_task
 from stm.data.tasks.folds import Fold
+from stm.data.tasks.task import refuse_positives_only
 from stm.errors import InputError
 from stm.study.drift import differences, holds_training_rows, shares_weeks
 from stm.study.fold_work import Outcome, prediction_table
@@ -36,7 +36,9 @@ def evaluate(
     """
     chosen = load_model(run, model, device)
     cohort = load_as_trained(data, chosen.training)
+    findings = checked(cohort, chosen.settings.target)
     task, training = build_task(cohort, chosen.settings), chosen.training
+    refuse_positives_only(task)
     same_cohort = holds_training_rows(training, task)
     kind = (
         "a validation on later data of the same cohort" if same_cohort else "an external validation"
@@ -44,7 +46,7 @@ def evaluate(
     notes = [
         f"This is {kind}. The models were trained on {training['rows']:,} targets "
         f"up to {training['last_day']}, and were not fitted or recalibrated here.",
-        *report_notes(task, find_problems(cohort)),
+        *report_notes(task, findings),
     ]
     scored = task.rows["node_type"].isin(chosen.members[0].learnt)
     if not scored.all():

@@ -7,6 +7,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from stm.commands.notes import checked, summaries
 from stm.commands.sources import Data, load_as_trained
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text, parse_day
@@ -56,8 +57,9 @@ def explain(
     predictor = None if paths_only else open_model(run, model, device)
     cohort = load_as_trained(data, predictor.training if predictor else {})
     tracing = scored = None
+    target = predictor.settings.target if predictor else Target()
+    findings = checked(cohort, target)
     if patient is not None:
-        target = predictor.settings.target if predictor else Target()
         tracing = _trace(cohort, str(patient), as_of, top or PATHS_SHOWN, target)
     if predictor is not None:
         saved = Path(run).expanduser() if isinstance(run, str | Path) else None
@@ -73,7 +75,7 @@ def explain(
     }
     with nullcontext() if folder is None else claim(folder, identity):
         features = _attribute(scored, top or FEATURES_SHOWN, seed) if scored else None
-        explanation = Explanation(features, tracing, folder)
+        explanation = Explanation(features, tracing, folder, summaries(findings))
         if folder is not None:
             from stm.report.explain_page import write_explanation
 

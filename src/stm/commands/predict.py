@@ -7,24 +7,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stm.commands.notes import checked, summaries
 from stm.commands.sources import Data, load_as_trained
-from stm.data.cohort.checks.finding import count
+from stm.data.cohort.checks.finding import Finding, count
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.time_rule import NEVER, Ints, date_text, day_of, known_day, last_day, parse_day
+from stm.data.cohort.time_rule import Ints, date_text, day_of, known_day, parse_day, pick
 from stm.data.tasks.build import build_screening_task
-from stm.data.tasks.task import Task
+from stm.data.tasks.export_day import export_day, list_day
+from stm.data.tasks.task import Task, refuse_positives_only
 from stm.errors import InputError
 from stm.output import write_csv, write_workbook
 from stm.report.screening import write_screening_list
-from stm.study.drift import differences, holds_training_rows
+from stm.study.drift import differences, first_training_day, holds_training_rows
 from stm.study.model_folder import open_model
 from stm.study.predictor import Predictor
 from stm.study.run_folder import claim
 
 _COLUMNS = ["subject", "subject_id", "ward_id", "room_id"]
 _FILES = ("risks.csv", "risks.xlsx", "screening.html")
-_PLANNED_DAYS = 7
-"""A stay that ends longer than this after all else that is recorded is taken as a plan."""
+_MISSING_DAYS = 21
 _LONGEST_SILENCE = 366
 
 
@@ -34,14 +35,16 @@ class Screening:
 
     Attributes:
         risks: `subject`, `subject_id`, `ward_id`, `room_id`, `risk` and `known_positive`, highest
-            risk first.
+            risk first. Where there is no risk, `reason` says why.
         notes: how these data differ from the model's training data, and other cautions.
+        findings: what `stm check` finds in these data.
     """
 
     risks: pd.DataFrame
     as_of: str
     model: str
     notes: list[str]
+    findings: list[Finding]
     output_dir: Path | None = None
 
 
@@ -54,7 +57,9 @@ def predict(
     model: Any = None,
     device: str = "cpu",
 ) -> Screening:
-    """Risks at 00:00 on `as_of`, by default the first day on which all of the data are known.
+    """Risks at 00:00 on `as_of`, by default the morning after the export's last record.
+
+    With no `as_of`, every result in the data counts as known.
 
     Args:
         data: a `Cohort`; or a path or the `data.*` keys, which are read as the training data were.
@@ -64,8 +69,10 @@ def predict(
     """
     predictor = open_model(run, model, device)
     cohort = load_as_trained(data, predictor.training)
-    day = latest_day(cohort) if as_of is None else parse_day(as_of, "as_of")
-    task, present = screening_rows(cohort, predictor, day)
+    findings = checked(cohort, predictor.settings.target)
+    day = list_day(cohort) if as_of is None else parse_day(as_of, "as_of")
+    task, present = screening_rows(cohort, predictor, day, all_known=as_of is None)
+    refuse_positives_only(task)
     learnt = task.rows["node_type"].iloc[present].isin(predictor.members[0].learnt).to_numpy()
     rows, unranked = present[learnt], task.rows["subject"].iloc[present[~learnt]].value_counts()
     notes = [
@@ -74,59 +81,58 @@ def predict(
     ]
     if not len(rows):
         raise InputError(f"There is nothing to rank. {' '.join(notes)}")
-    risk = predictor.risks(task, rows)
-    if not np.isfinite(risk).all():
-        raise InputError("The model is damaged: its risks are not numbers. Train it again.")
     targets = task.rows.iloc[rows]
-    risks = targets[_COLUMNS].assign(risk=risk, known_positive=targets["stratum_known_carrier"])
-    risks = risks.sort_values("risk", ascending=False, kind="stable", ignore_index=True)
+    risks = _ranked(task, rows, predictor, all_known=as_of is None)
 
     if predictor.settings.target.unit == "stay":
         notes.append("This model's risks are of a positive culture during the present stay.")
     notes += [*task.notes, *_resting_on_simulation(task, predictor, targets["subject"])]
     notes += differences(predictor.training, task, rows)
     notes += _about_the_day(task, predictor.training, day, chosen=as_of is not None)
+    notes += _about_history(task, rows, predictor.training)
     folder = None if output_dir is None else Path(output_dir).expanduser()
-    screening = Screening(risks, date_text(day), predictor.name, notes, folder)
+    screening = Screening(risks, date_text(day), predictor.name, notes, findings, folder)
     if folder is not None:
         _write(screening, folder)
     return screening
 
 
-def screening_rows(cohort: Cohort, predictor: Predictor, day: int) -> tuple[Task, Ints]:
+def screening_rows(
+    cohort: Cohort, predictor: Predictor, day: int, all_known: bool = False
+) -> tuple[Task, Ints]:
     """A task in which all that are present on `day` are swabbed as a matter of routine."""
-    if day <= last_day(cohort) + _LONGEST_SILENCE:
-        usual = (predictor.training.get(key) for key in ("condition", "cleaning"))
-        task = build_screening_task(cohort, predictor.settings, day, *usual)
-        rows = np.flatnonzero((task.rows["day"] == day) & task.rows["eligible"])
+    if day <= export_day(cohort) + _LONGEST_SILENCE:
+        condition, cleaning = (predictor.training.get(key) for key in ("condition", "cleaning"))
+        task = build_screening_task(cohort, predictor.settings, day, condition, cleaning, all_known)
+        rows = np.flatnonzero(task.rows["day"] == day)
         if len(rows):
             return task, rows
-    first, last = date_text([_days(cohort).min(), latest_day(cohort)])
+    first = np.r_[day_of(cohort.swabs["sampled_at"]) + 1, known_day(cohort.stays["start"])].min()
     raise InputError(
         f"No one and nothing that the model predicts for is known to be present at 00:00 on "
-        f"{date_text(day)}. The data run from {first} to {last}; choose as_of in that span."
+        f"{date_text(day)}. The data run from {date_text(first)} to "
+        f"{date_text(list_day(cohort))}; choose as_of in that span."
     )
 
 
-def latest_day(cohort: Cohort) -> int:
-    """The first day on which all is known, unless every stay has ended by then."""
-    day, ends = _days(cohort).max(), known_day(cohort.stays["end"])
-    day = np.r_[day, ends[ends <= day + _PLANNED_DAYS]].max()
-    return int(min(day, ends.max() - 1) if len(ends) else day)
-
-
-def _days(cohort: Cohort) -> Ints:
-    """When each swab, result, arrival, observation and contact is known."""
-    days = np.r_[
-        day_of(cohort.swabs["sampled_at"]) + 1,
-        day_of(cohort.swabs["reported_at"]) + 1,
-        known_day(cohort.stays["start"]),
-        known_day(cohort.observations["observed_at"]),
-        known_day(cohort.contacts["contact_at"]),
-    ]
-    if not (days < NEVER).any():
-        raise InputError("The cohort has no swab and no stay, so no one is known to be present.")
-    return days[days < NEVER]
+def _ranked(task: Task, rows: Ints, predictor: Predictor, all_known: bool) -> pd.DataFrame:
+    targets = task.rows.iloc[rows]
+    eligible, known = targets["eligible"].to_numpy(), targets["known_positive"]
+    risk = np.full(len(rows), np.nan)
+    if eligible.any():
+        risk[eligible] = predictor.risks(task, rows[eligible])
+    if not np.isfinite(risk[eligible]).all():
+        raise InputError("The model is damaged: its risks are not numbers. Train it again.")
+    if all_known:  # A swab may be dated on or after the list's day.
+        swabs = task.record.swabs
+        late = swabs["entity"][(swabs["result"] == 1) & (swabs["day"] >= targets["day"].max())]
+        known = known | targets["entity"].isin(late)
+    why = np.where(targets["stratum_known_carrier"], "has been positive", "has no result yet")
+    reason = (
+        "no risk: " + pd.Series(why, targets.index, "str") + ", and the model is of acquisition"
+    )
+    risks = targets[_COLUMNS].assign(risk=risk, known_positive=known, reason=reason.mask(eligible))
+    return risks.sort_values("risk", ascending=False, kind="stable", ignore_index=True)
 
 
 def _resting_on_simulation(task: Task, predictor: Predictor, ranked: pd.Series) -> list[str]:
@@ -143,7 +149,17 @@ def _resting_on_simulation(task: Task, predictor: Predictor, ranked: pd.Series) 
 
 
 def _about_the_day(task: Task, training: dict[str, Any], day: int, chosen: bool) -> list[str]:
-    notes, stays, last = [], task.cohort.stays, last_day(task.cohort)
+    notes, stays, last = [], task.cohort.stays, export_day(task.cohort)
+    later = {
+        "stay": (known_day(stays["start"]) > last).sum(),
+        "swab": (day_of(task.cohort.swabs["sampled_at"]) >= last).sum(),
+    }
+    notes += [
+        f"The records seem to end on {date_text(last - 1)}. Dated after that, and taken as planned "
+        f"or mistyped: {count(number, noun)}."
+        for noun, number in later.items()
+        if number and not chosen
+    ]
     if not chosen and len(stays) and stays["end"].notna().all():
         notes.append(
             "Every stay in these data has an end. If the export leaves out patients who are still "
@@ -160,10 +176,30 @@ def _about_the_day(task: Task, training: dict[str, Any], day: int, chosen: bool)
     return notes
 
 
+def _about_history(task: Task, rows: Ints, training: dict[str, Any]) -> list[str]:
+    """A model keeps no memory of any patient, so a short export forgets the known carriers."""
+    if task.cohort.swabs.empty or task.cohort.origin.shifted_dates:
+        return []
+    first = int(day_of(task.cohort.swabs["sampled_at"]).min())
+    admitted = pick(task.record.stays["admitted"], task.rows["stay"].to_numpy()[rows], first)
+    trained_from, signs = first_training_day(training), []
+    if trained_from is not None and trained_from < first - _MISSING_DAYS:
+        signs.append(f"the model's training data began around {date_text(trained_from)}")
+    if earlier := int((admitted < first - _MISSING_DAYS / 3).sum()):
+        signs.append(f"{count(earlier, 'patient')} on the list came in over a week before")
+    if not signs:
+        return []
+    return [
+        f"History is missing: the swabs start on {date_text(first)}, but {', and '.join(signs)}. "
+        "A carrier who was found earlier is not known here. Export all the earlier swabs too."
+    ]
+
+
 def _write(screening: Screening, folder: Path) -> None:
     risks = screening.risks
+    notes = [*screening.notes, *summaries(screening.findings)]
     table, workbook, page = (folder / name for name in _FILES)
     with claim(folder, {"risks": risks.to_csv(), "as_of": screening.as_of}, _FILES):
         write_csv(risks, table)
         write_workbook(risks, workbook)
-        write_screening_list(risks, screening.as_of, screening.model, screening.notes, page)
+        write_screening_list(risks, screening.as_of, screening.model, notes, page)

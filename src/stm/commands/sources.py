@@ -7,7 +7,9 @@ from typing import Any
 
 from stm.catalogue import merged
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.options import ReadOptions, updated
+from stm.data.cohort.options import ReadOptions, Remembered, listed, updated
+from stm.data.cohort.screens import same_screens
+from stm.data.cohort.table import quote_all
 from stm.errors import InputError, unknown
 
 Data = Cohort | str | Path | Mapping[str, Any]
@@ -16,7 +18,6 @@ Data = Cohort | str | Path | Mapping[str, Any]
 _DEFAULTS = asdict(ReadOptions())
 SOURCE_KEYS = ("source", "path", "preset", "seed", "simulation", "cache")
 DATA_KEYS = (*SOURCE_KEYS, *_DEFAULTS)
-_MEANING = ("features", "result_delay_days", "screened_for")
 
 
 def data_keys(data: str | Path | Mapping[str, Any]) -> dict[str, Any]:
@@ -76,27 +77,45 @@ def load_cohort(data: Data) -> Cohort:
 
 
 def load_as_trained(data: Data, training: Mapping[str, Any]) -> Cohort:
-    """Read new data with the options that a model's training data were read with.
+    """Read new data, once, with the options that a model's training data were read with.
 
-    Another hospital's export will not have the same headers and words. Then only the options that
-    give the data their meaning are kept. A saved model never says where to read or write.
+    The caller's own options win. A saved model never says where to read or write.
     """
-    if isinstance(data, Cohort):
-        return data
-    keys, saved = data_keys(data), training.get("data_options", {})
-    trained = {
+    cohort = (
+        data
+        if isinstance(data, Cohort)
+        else load_cohort(merged(_remembered(training), data_keys(data)))
+    )
+    saved = training.get("data_options", {})
+    trained = training.get("screens") or listed(saved.get("screened_for"))
+    # Listing the training data's own name beside a new one vouches that they are one screen.
+    screens = [*cohort.screens, *map(str, listed(cohort.options.screened_for))]
+    if trained and cohort.screens and not same_screens(trained, screens):
+        raise InputError(
+            f"This model was trained on the screen {quote_all(trained)}, and these swabs are for "
+            f"{quote_all(cohort.screens)}. Its risks say nothing of another organism.\n"
+            "Train a model for that screen. If the two are one screen, list both names in "
+            "data.screened_for."
+        )
+    return cohort
+
+
+def _remembered(training: Mapping[str, Any]) -> dict[str, Any]:
+    """Another hospital's export will lack the sheets and headers that were named for training, and
+    may use ours. But a column that was passed over then is never read in their place."""
+    saved = training.get("data_options", {})
+    options = {
         key: saved[key] for key, usual in _DEFAULTS.items() if saved.get(key, usual) != usual
     }
-    meaning = {key: value for key, value in trained.items() if key in _MEANING}
-    attempts = [trained, meaning, {key: v for key, v in meaning.items() if key != "features"}]
-    errors: dict[str, None] = {}
-    for number, options in enumerate(attempts):
-        if options not in attempts[:number]:
-            try:
-                return load_cohort(merged(options, keys))
-            except InputError as error:
-                errors[str(error)] = None
-    first, *others = errors
-    if others:
-        first = f"With the training data's options: {first}\nWithout them: {others[-1]}"
-    raise InputError(first)
+    passed_over = training.get("passed_over", ())
+
+    def lenient(key: str, names: Any) -> Any:
+        if isinstance(names, Mapping):
+            return {name: lenient(name, value) for name, value in names.items()}
+        if names is None or key in passed_over:
+            return names
+        return list(map(Remembered, names)) if isinstance(names, list) else Remembered(names)
+
+    for key in {"tables", "columns", "features"} & set(options):
+        options[key] = lenient(key, options[key])
+    return lenient("", training.get("conventions", {})) | options

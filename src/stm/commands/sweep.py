@@ -1,6 +1,5 @@
 """The jobs of a sweep: each has its own folder, and its failure is its own."""
 
-import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,9 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from stm.errors import InputError, is_disk_full
+from stm.errors import InputError, WorkerKilled, is_disk_full
 from stm.output import write_text
 from stm.study.run_folder import FAILED, claim, safe_name
+from stm.terminal import Terminal
 
 Work = Callable[[Path], object]
 Launcher = Callable[[Sequence[Callable[[], None]], Path], None]
@@ -50,7 +50,7 @@ def _attempt(work: Work, folder: Path) -> None:
     except Exception as error:
         if is_disk_full(error):
             raise
-        expected = isinstance(error, InputError)
+        expected = isinstance(error, InputError | WorkerKilled)
         reason = str(error) if expected else f"{error!r}\n{traceback.format_exc()}"
-        print(f"Job {folder.name} failed: {reason.splitlines()[0]}", file=sys.stderr)
+        Terminal(stderr=True).say(f"Job {folder.name} failed: {reason.splitlines()[0]}")
         write_text(reason + "\n", folder / FAILED)

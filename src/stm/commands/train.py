@@ -1,24 +1,22 @@
 """`stm train`: nested cross-validation, a final fit and the report."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-
 from stm.commands.experiments import Job, compose, plan
-from stm.commands.notes import report_notes, warnings_before
+from stm.commands.notes import checked, report_notes
 from stm.commands.report import Comparison, report
 from stm.commands.sources import SOURCE_KEYS, Data, data_keys, load_cohort
 from stm.commands.sweep import Launcher, run_sweep
-from stm.data.cohort.checks import Finding, find_problems
+from stm.data.cohort.checks import Finding
 from stm.data.cohort.cohort import Cohort
 from stm.data.tasks.build import build_task
-from stm.report.wording import printable
 from stm.study.nested import Study, identity
 from stm.study.run_folder import claim, digest, output_folder
+from stm.terminal import Terminal
 
 
 def train(
@@ -64,21 +62,21 @@ def train_jobs(
     progress: bool = True,
 ) -> Comparison:
     """Run the jobs, or finish them, and compare them. Several jobs are always a sweep."""
-    console = Console(
-        stderr=True, quiet=not progress, soft_wrap=True, markup=False, highlight=False
-    )
-    sources = {digest(job.data): job.data for job in jobs}
-    checked = {key: _checked(cohort or data) for key, data in sources.items()}
-    for warning in warnings_before([each for _, found in checked.values() for each in found]):
-        console.print(f"Check: {printable(warning)}", style="yellow")
+    cohorts = {digest(job.data): job.data for job in jobs}
+    loaded = {key: load_cohort(cohort or data) for key, data in cohorts.items()}
+    studied = {_asked(job): job for job in jobs}
+    findings = {
+        key: checked(loaded[digest(job.data)], job.settings.target, progress)
+        for key, job in studied.items()
+    }
 
     sweep = sweep or len(jobs) > 1
     folder = output_folder(output_dir, "sweep" if sweep else "train")
     if output_dir is None:
-        console.print(f"output_dir={folder}")
+        Terminal(stderr=True, quiet=not progress).say(f"output_dir={folder}")
     work, identities = [], []
     for job in jobs:
-        read = checked[digest(job.data)]
+        read = loaded[digest(job.data)], findings[_asked(job)]
         identities.append(identity(read[0], job.settings, job.spec))
         # A launcher stores what it sends, so its jobs read the patients' data for themselves.
         call = partial(_study, job, None if launcher else read, sweep, progress)
@@ -90,9 +88,8 @@ def train_jobs(
         return report([folder])
 
 
-def _checked(data: Data) -> tuple[Cohort, list[Finding]]:
-    cohort = load_cohort(data)
-    return cohort, find_problems(cohort)
+def _asked(job: Job) -> str:
+    return digest([job.data, asdict(job.settings.target)])
 
 
 def _study(
@@ -102,7 +99,10 @@ def _study(
     progress: bool,
     folder: Path,
 ) -> Comparison:
-    cohort, findings = read or _checked(job.data)
+    if read is None:
+        cohort = load_cohort(job.data)
+        read = cohort, checked(cohort, job.settings.target, show=False)
+    cohort, findings = read
     task = build_task(cohort, job.settings)
     study, notes = Study(task, job.spec), report_notes(task, findings)
     source = {key: job.data[key] for key in SOURCE_KEYS if key in job.data}

@@ -6,15 +6,20 @@ counts, so one sparse product replaces the loop over resamples, and the risks ar
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csc_array
 
 from stm.evaluation.calibration import calibration, condense, log_odds
 from stm.evaluation.metrics import (
+    LIST_YIELDS,
     METRICS,
+    SCREENED_PERCENT,
     Ranking,
+    chance_screened,
     decision_metrics,
+    places_in_lists,
     ratio,
     running_total,
     surprise,
@@ -27,12 +32,19 @@ _MOST_UNDEFINED = 0.1
 
 @dataclass(frozen=True)
 class Forecast:
-    """One model's answers under one seed. Rows are sorted by `group`; NaN is no answer."""
+    """One model's answers under one seed. Rows are sorted by `group`; NaN is no answer.
+
+    Attributes:
+        fold: the outer fold in which each target was tested, from 0.
+        listed_on: a code for the day whose screening list ranks it; -1 for a known positive.
+    """
 
     group: np.ndarray
     label: np.ndarray
     risk: np.ndarray
     decision: np.ndarray
+    fold: np.ndarray
+    listed_on: np.ndarray
 
 
 def resample(group: np.ndarray, resamples: int, seed: int) -> Iterator[np.ndarray]:
@@ -87,11 +99,13 @@ def measure(
     for index, member in enumerate(strata):
         sharing.setdefault(np.packbits(member & ~positive).tobytes(), []).append(index)
 
+    folds = _Folds(forecast, slot, answered & positive, 2 * len(levels) + 1)
     values = np.empty((len(strata), len(METRICS), weights.shape[1]))
     for indices in sharing.values():
         rows = np.flatnonzero(strata[indices[0]] & answered & ~positive)
         negatives = _tally(forecast, rows, slot[rows], 2 * len(levels) + 1, weights, knots)
         reached = running_total(negatives.by_slot)
+        passed = folds.negatives_passed(rows, weights)
         for index in indices:
             rows = np.flatnonzero(strata[index] & answered & positive)
             slots, own = np.unique(slot[rows], return_inverse=True)
@@ -104,12 +118,68 @@ def measure(
                 negatives.count,
             )
             found = _metrics(ranking, positives, negatives)
+            found["auroc_within_folds"] = (
+                found["auroc"] if passed is None else folds.auroc(rows, passed, weights)
+            )
+            found |= _list_yields(forecast, strata[index] & answered, weights)
             count = positives.count + negatives.count
             skipped = forecast.group[strata[index] & ~answered]
             missing = _totals(skipped, [(0, 1)], 1, weights)[0] if len(skipped) else 0
             found["coverage"] = ratio(count, count + missing)
             values[index] = [found[name] for name in METRICS]
     return values
+
+
+class _Folds:
+    """Slots as for the pooled ranking, but running through each fold in turn."""
+
+    def __init__(
+        self, forecast: Forecast, slot: np.ndarray, positive: np.ndarray, slots: int
+    ) -> None:
+        self._forecast = forecast
+        key = forecast.fold * (slots + 1) + slot + 1
+        # Each fold starts at a level that no row has, so that no slot spans two folds.
+        starts = np.arange(forecast.fold.max() + 2) * (slots + 1)
+        levels = np.union1d(key[positive], starts)
+        at = np.searchsorted(levels, key)
+        self._slot, self._size = 2 * at + (levels[at] == key), 2 * len(levels)
+        self._starts = 2 * np.searchsorted(levels, starts) + 1
+
+    def negatives_passed(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
+        """The running total of these rows by slot, or None if there is only one fold."""
+        if len(self._starts) == 2:
+            return None
+        return running_total(
+            _totals(self._forecast.group[rows], [(self._slot[rows], 1)], self._size, weights)
+        )
+
+    def auroc(self, rows: np.ndarray, passed: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        slots, own = np.unique(self._slot[rows], return_inverse=True)
+        positives = _totals(self._forecast.group[rows], [(own, 1)], len(slots), weights)
+        cuts = np.searchsorted(slots, self._starts)
+        right, pairs = np.zeros((2, weights.shape[1]))
+        for fold, (start, stop) in enumerate(pairwise(cuts)):
+            before, after = passed[self._starts[fold : fold + 2]]
+            here, level = positives[start:stop], slots[start:stop]
+            below = after - (passed[level] + passed[level - 1]) / 2
+            right += np.einsum("lw,lw->w", here, below, dtype=np.float64)
+            pairs += here.sum(axis=0, dtype=np.float64) * (after - before)
+        return ratio(right, pairs)
+
+
+def _list_yields(
+    forecast: Forecast, member: np.ndarray, weights: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Each day's list stands as it was, and a resample only weighs its subjects."""
+    rows = np.flatnonzero(member & (forecast.listed_on >= 0))
+    places = places_in_lists(forecast.listed_on[rows], forecast.risk[rows])
+    chances = np.array([chance_screened(places, percent / 100) for percent in SCREENED_PERCENT])
+    rows, chances = rows[chances[-1] > 0], chances[:, chances[-1] > 0]
+    amounts = [*chances, *(chances * forecast.label[rows])]
+    swabs, found = np.split(
+        _totals(forecast.group[rows], list(enumerate(amounts)), len(amounts), weights), 2
+    )
+    return dict(zip(LIST_YIELDS, 100 * ratio(found, swabs), strict=True))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from stm.evaluation.bootstrap import Forecast
-from stm.evaluation.metrics import counts_by_risk
+from stm.evaluation.metrics import chance_screened, counts_by_risk, places_in_lists
 
 GRID = np.linspace(0, 1, 401)
 Curve = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -33,10 +33,16 @@ def precision_recall(label: np.ndarray, risk: np.ndarray) -> np.ndarray:
     return np.stack([GRID, found[cut] / (found[cut] + alarms[cut])])
 
 
-def screening(label: np.ndarray, risk: np.ndarray) -> np.ndarray:
-    """The share of positives found against the share screened, highest risks first."""
-    found, alarms = _from_the_top(label, risk)
-    return np.stack([GRID, np.interp(GRID * len(label), found + alarms, found / found[-1])])
+def screening(forecasts: Sequence[Forecast]) -> np.ndarray:
+    """The share of the list's positives found, against the share of each day's list screened."""
+    found = []
+    for each in forecasts:
+        listed = each.listed_on >= 0
+        start, end = places_in_lists(each.listed_on[listed], each.risk[listed])
+        cases = each.label[listed] == 1
+        places = start[cases], end[cases]
+        found.append([chance_screened(places, share).sum() / max(cases.sum(), 1) for share in GRID])
+    return np.stack([GRID, np.mean(found, axis=0)])
 
 
 def net_benefit(label: np.ndarray, risk: np.ndarray) -> np.ndarray:

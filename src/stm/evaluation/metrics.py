@@ -9,10 +9,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 SCREENED_PERCENT = (5, 10, 20)
-RANKING = ("auroc", "average_precision", *(f"yield_top_{p}" for p in SCREENED_PERCENT))
+RANKING = (
+    "auroc",
+    "auroc_within_folds",
+    "average_precision",
+    *(f"yield_top_{p}" for p in SCREENED_PERCENT),
+)
+LIST_YIELDS = tuple(f"list_yield_top_{p}" for p in SCREENED_PERCENT)
 DECISION = (
     "balanced_accuracy",
     "sensitivity",
@@ -26,7 +33,7 @@ DECISION = (
     "mcc",
 )
 CALIBRATION = ("calibration_slope", "calibration_intercept")
-METRICS = (*RANKING, *DECISION, "brier", "log_loss", *CALIBRATION, "coverage")
+METRICS = (*RANKING, *LIST_YIELDS, *DECISION, "brier", "log_loss", *CALIBRATION, "coverage")
 
 _EPSILON = np.finfo(np.float64).eps
 
@@ -144,6 +151,21 @@ def counts_by_risk(label: ArrayLike, risk: ArrayLike) -> tuple[np.ndarray, np.nd
     _, level = np.unique(-np.asarray(risk, dtype=np.float64), return_inverse=True)
     positive = np.bincount(level, weights=np.asarray(label) == 1)
     return positive, np.bincount(level) - positive
+
+
+def places_in_lists(day: np.ndarray, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each row starts and ends in its day's list, from 0 to 1. Ties share their stretch."""
+    ranks = pd.Series(-risk).groupby(day)
+    size = ranks.transform("size").to_numpy()
+    return (ranks.rank(method="min").to_numpy() - 1) / size, ranks.rank(
+        method="max"
+    ).to_numpy() / size
+
+
+def chance_screened(places: tuple[np.ndarray, np.ndarray], share: float) -> np.ndarray:
+    """The chance that each row is screened, when that share of each day's list is."""
+    start, end = places
+    return ((share - start) / (end - start)).clip(0, 1)
 
 
 def auroc(label: ArrayLike, risk: ArrayLike) -> float:

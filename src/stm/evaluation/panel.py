@@ -10,6 +10,7 @@ from stm.evaluation.bootstrap import Forecast
 
 STRATUM = "stratum_"
 REQUIRED = ("model", "seed", "target_id", "label", "risk", "decision", "group")
+OPTIONAL = ("fold", "time", "known_positive")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,14 @@ def line_up(predictions: pd.DataFrame) -> Panel:
         if column.startswith(STRATUM) and (targets[column] == 1).any():
             strata[column.removeprefix(STRATUM)] = (targets[column] == 1).to_numpy()
 
+    day = pd.factorize(targets["time"])[0] if "time" in targets else np.zeros(len(targets), int)
+    known = next(
+        (targets[c] == 1 for c in ("known_positive", f"{STRATUM}known_carrier") if c in targets),
+        False,
+    )
+    listed_on = np.where(known, -1, day)
+    tested_in = predictions["fold"].to_numpy() if "fold" in predictions else np.zeros(len(position))
+
     answers = predictions[["risk", "decision"]].to_numpy(dtype=np.float64).T
     forecasts: dict[str, list[Forecast]] = {model: [] for model in predictions["model"].unique()}
     for (model, seed), rows in sorted(predictions.groupby(["model", "seed"]).indices.items()):
@@ -55,7 +64,9 @@ def line_up(predictions: pd.DataFrame) -> Panel:
             )
         risk, decision = lined = np.full((2, len(targets)), np.nan)
         lined[:, position[rows]] = answers[:, rows]
-        forecasts[model].append(Forecast(group, label, risk, decision))
+        fold = np.zeros(len(targets), np.int64)
+        fold[position[rows]] = pd.factorize(tested_in[rows], use_na_sentinel=False)[0]
+        forecasts[model].append(Forecast(group, label, risk, decision, fold, listed_on))
     return Panel(group, label, strata, forecasts)
 
 

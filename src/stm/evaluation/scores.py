@@ -9,7 +9,7 @@ import pandas as pd
 
 from stm.errors import InputError
 from stm.evaluation.bootstrap import KNOTS, interval, measure, p_value, resample
-from stm.evaluation.metrics import METRICS
+from stm.evaluation.metrics import LIST_YIELDS, METRICS
 from stm.evaluation.panel import Panel, line_up
 
 REFERENCES = ("last_result", "logistic")
@@ -79,6 +79,9 @@ class Scores:
             "no targets answered": blank & (table["n"] == 0),
             "no positives": blank & (table["positives"] == 0),
             "no negatives": blank & (table["positives"] == table["n"]),
+            "no fold holds both classes": blank & (table["metric"] == "auroc_within_folds"),
+            "all are known positives, which the list does not rank": blank
+            & table["metric"].isin(LIST_YIELDS),
             "the risks are constant, or separate the classes": blank
             & table["metric"].str.startswith("calibration"),
             "the model made only one kind of decision": blank

@@ -59,8 +59,9 @@ class Tracing:
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """`features` is None with no model, and `tracing` with no patient."""
+    """`features` is None with no model, and `tracing` with no patient. `checks` hold no ids."""
 
     features: Attribution | None
     tracing: Tracing | None
     output_dir: Path | None = None
+    checks: list[str] = field(default_factory=list)

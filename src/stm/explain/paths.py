@@ -142,8 +142,8 @@ class Tracer:
                 layout.name[code],
                 _date(start),
                 _date(end),
-                self._name(layout.ward[code]),
-                self._name(layout.room[code]),
+                self._name(layout.later_ward[code]),
+                self._name(layout.later_room[code]),
                 _date(found[code]) if code in found else None,
             )
             for code, start, end in zip(codes, days, [*days[1:], until], strict=True)

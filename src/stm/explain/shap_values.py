@@ -9,8 +9,9 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
+from stm.data.cohort.privacy import LEAST_PATIENTS, patients_of
 from stm.data.cohort.time_rule import Floats, Ints
-from stm.data.views.encoder import as_numbers
+from stm.data.views.encoder import Encoder, as_numbers
 from stm.data.views.feature_table import feature_table
 from stm.errors import import_extra
 from stm.explain.scored_rows import ScoredRows
@@ -90,7 +91,34 @@ def _of_node_type(
             x[:, column] = as_numbers(unscaled[feature])
         features.append(pd.DataFrame(x, own.index, encoder.names))
     pooled = pd.concat(values).fillna(0.0)
-    return Shap(name, pooled, pd.concat(features), pd.concat(bases), scale, method)
+    shown = pd.concat(features)
+    for source, rare in _rare(scored, [fitted.encoder for fitted, _ in parts]).items():
+        pooled, shown = (
+            each.drop(columns=rare, errors="ignore").assign(
+                **{f"{source}: rare values": each.filter(rare).sum(axis=1)}
+            )
+            for each in (pooled, shown)
+        )
+    return Shap(name, pooled, shown, pd.concat(bases), scale, method)
+
+
+def _rare(scored: ScoredRows, encoders: list[Encoder]) -> dict[str, list[str]]:
+    """The categories, by column, that fewer than five of these patients share. A model that was
+    saved in format 1 can hold their names."""
+    table = scored.task.view(feature_table)
+    rare: dict[str, list[str]] = {}
+    for encoder in encoders:
+        for column, values in encoder.categories.items():
+            found = encoder.category_of(column, table.reindex(columns=[column])[column])
+            patients = patients_of(pd.Series(found), scored.task.owners)
+            few = [
+                f"{column}: {v}"
+                for k, v in enumerate(values)
+                if patients.get(k, 0) < LEAST_PATIENTS
+            ]
+            if few and column not in ("subject", "cleaning"):
+                rare[column] = [*rare.get(column, []), *few]
+    return {column: sorted(set(names)) for column, names in rare.items()}
 
 
 def _method(estimator: Any) -> tuple[Any, str, str, int]:

@@ -1,9 +1,11 @@
 """Opening a scikit-learn estimator that came from someone else."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import InconsistentVersionWarning
 from skops.io import get_untrusted_types, load
 
 from stm.errors import InputError
@@ -17,7 +19,8 @@ def load_estimator(path: Path, expected: type) -> Any:
     found = get_untrusted_types(file=path)
     if refused := sorted(set(found) - allowed):
         raise InputError(f"{path} holds types that are not safe to load: {', '.join(refused)}.")
-    estimator = load(path, trusted=found)
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        estimator = load(path, trusted=found)  # The caller checks that it still works.
     for member in np.ravel(np.array(getattr(estimator, "estimators_", [estimator]), object)):
         if hasattr(member, "tree_") and not _is_sound(member.tree_, estimator.n_features_in_):
             raise InputError(f"{path} holds a damaged tree. Get the model again, or train again.")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -22,6 +22,7 @@ from stm.data.views.stay_features import FROM_NEIGHBOURS_LABELS, all_stay_featur
 from stm.data.views.stay_graph import MAX_LINKS, StayGraph, stay_graph
 from stm.errors import InputError
 from stm.learners.learner import Learner, Trial, Validation
+from stm.learners.network_files import load_network
 from stm.models.gcn import GCN, Propagation, propagate
 from stm.output import read_json, write_json
 
@@ -34,13 +35,22 @@ CHECK_EVERY = 10
 class Options:
     links: str = "in_ward"
     max_links: int = MAX_LINKS
-    own_features: bool = False
+    own_features: bool | None = None
     hidden: int = 32
     epochs: int = 400
     patience: int = 40
     learning_rate: float = 0.01
     weight_decay: float = 0.005
     threshold: float | None = None
+
+    def under(self, task: Task) -> "Options":
+        """With the defaults that depend on the protocol. In hindsight they are the study's."""
+        hindsight = as_stay_task(task).hindsight
+        return replace(
+            self,
+            own_features=not hindsight if self.own_features is None else self.own_features,
+            threshold=PAPER_THRESHOLD if hindsight and self.threshold is None else self.threshold,
+        )
 
     @classmethod
     def of(cls, params: Mapping[str, Any]) -> "Options":
@@ -101,10 +111,8 @@ class GCNLearner(Learner[Data, State]):
     def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Data:
         seen = task.view(all_stay_features).iloc[task.rows["node"].to_numpy()[fold.train]]
         from_labels = seen.columns.isin(FROM_NEIGHBOURS_LABELS)
-        direct = seen.loc[:, from_labels | Options.of(params).own_features]
-        return Data(
-            task, fold, Encoders(Encoder.fit(seen.loc[:, ~from_labels]), Encoder.fit(direct))
-        )
+        parts = seen.loc[:, ~from_labels], seen.loc[:, from_labels]
+        return Data(task, fold, Encoders(*(Encoder.fit(x, task.owners[fold.train]) for x in parts)))
 
     def validate(self, data: Data, trials: Sequence[Trial]) -> list[Validation]:
         """Trains the inner splits side by side, and keeps the epoch with the best pooled loss."""
@@ -112,7 +120,7 @@ class GCNLearner(Learner[Data, State]):
         rows = [part for split in data.fold.inner for part in (split.train, split.validate)]
         validations = []
         for trial in trials:
-            options = Options.of(trial.params)
+            options = Options.of(trial.params).under(data.task)
             if options.links not in batches:
                 batches[options.links] = self._batches(data.task, data.encoders, options, rows)
             train, held = batches[options.links][::2], batches[options.links][1::2]
@@ -123,9 +131,7 @@ class GCNLearner(Learner[Data, State]):
         return validations
 
     def fit(self, data: Data, trial: Trial) -> tuple[State, int]:
-        options = Options.of(trial.params)
-        if options.threshold is None and as_stay_task(data.task).hindsight:
-            options = replace(options, threshold=PAPER_THRESHOLD)
+        options = Options.of(trial.params).under(data.task)
         (batch,) = self._batches(data.task, data.encoders, options, [data.fold.train])
         fit = _Fit(batch, options, trial.seed)
         fit.train(options.epochs)
@@ -149,21 +155,27 @@ class GCNLearner(Learner[Data, State]):
             folder / "gcn.safetensors",
         )
         saved = {"encoders": asdict(state.encoders), "options": asdict(state.options)}
-        write_json({**saved, "log_weight": state.log_weight}, folder / "gcn.json")
+        write_json(
+            {**saved, "log_weight": state.log_weight, "root_weight": state.model.root_weight},
+            folder / "gcn.json",
+        )
 
     def load(self, folder: Path) -> State:
         try:
-            saved, weights = read_json(folder / "gcn.json"), load_file(folder / "gcn.safetensors")
+            saved = read_json(folder / "gcn.json")
             encoders = Encoders(
                 *(Encoder.from_json(saved["encoders"][part]) for part in ("passed", "direct"))
             )
-            # Sizes come from the tensors, so that a stranger's file cannot ask for more memory.
-            hidden = min(weights["weight2"].shape)
-            model = GCN(len(encoders.passed.names), hidden, len(encoders.direct.names))
-            model.load_state_dict(weights)
+            shape = {
+                "in_channels": len(encoders.passed.names),
+                "hidden": saved["options"]["hidden"],
+                "direct_channels": len(encoders.direct.names),
+                "root_weight": saved.get("root_weight", False),
+            }
+            model = load_network(GCN, shape, folder / "gcn.safetensors")
             return State(model, encoders, Options.of(saved["options"]), float(saved["log_weight"]))
         except (OSError, KeyError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
-            raise InputError(f"{folder} does not hold a whole saved GCN: {error}") from error
+            raise InputError(f"The GCN in {folder} is damaged or incomplete: {error}") from error
 
     def _batches(
         self, task: Task, encoders: Encoders, options: Options, row_sets: Sequence[Ints]
@@ -198,6 +210,7 @@ class _Fit:
             options.hidden,
             batch.direct.shape[1],
             generator=torch.Generator().manual_seed(seed),
+            root_weight=bool(options.own_features),
         ).to(batch.label.device)
         self._optimiser = torch.optim.Adam(
             self.model.parameters(), options.learning_rate, weight_decay=options.weight_decay

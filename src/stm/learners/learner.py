@@ -83,6 +83,10 @@ class Learner(ABC, Generic[Data, State]):
     def load(self, folder: Path) -> State:
         """Read what `save` wrote, running nothing that the files name."""
 
+    def graph_kind(self, task: Task, params: Mapping[str, Any]) -> str:
+        """What `graph.kind=auto` means for this model and task."""
+        return "snapshots"
+
     def feature_group(self, feature: str) -> str:
         """The name under which a feature is explained, together with any others of that name."""
         return feature

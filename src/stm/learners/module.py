@@ -20,7 +20,14 @@ from stm.evaluation.metrics import log_loss
 from stm.learners.class_weights import balancing_weights, for_rows, prior_log_odds
 from stm.learners.course import MIN_IMPROVEMENT
 from stm.learners.learner import Trial, Validation
-from stm.learners.network import TRAINING, NetworkLearner, Trained, Training, count_snapshots
+from stm.learners.network import (
+    TRAINING,
+    NetworkLearner,
+    Trained,
+    Training,
+    count_snapshots,
+    nodes_through,
+)
 from stm.learners.repeatable import repeatable, seeded
 from stm.learners.replicas import MAX_GRADIENT_NORM
 
@@ -32,6 +39,9 @@ class ModuleLearner(NetworkLearner):
     `HeteroData` to logits by node type. `reset_memory` and `detach_memory` are called if it has
     them. Its snapshots carry no labels.
     """
+
+    def _has_memory(self, params: Mapping[str, Any]) -> bool:
+        return hasattr(self.network, "reset_memory")
 
     def validate(self, data: Training, trials: Sequence[Trial]) -> list[Validation]:
         task, splits = data.task, data.fold.inner
@@ -78,9 +88,7 @@ class ModuleLearner(NetworkLearner):
             return _logits(state, self._snapshots(task, state.encoders, rows), task, rows)
 
     def _snapshots(self, task: Task, encoders: dict[str, Encoder], rows: Ints) -> list[Any]:
-        graph = task.view(snapshot_graph)
-        count = graph.nodes["snapshot"].to_numpy()[graph.node_of_row[rows]].max() + 1
-        snapshots = Snapshots(task, encoders)[:count]
+        snapshots = list(Snapshots(task, encoders, nodes_through(task.view(snapshot_graph), rows)))
         for store in (store for snapshot in snapshots for store in snapshot.node_stores):
             del store.y, store.known_day
         return [snapshot.to(self.device) for snapshot in snapshots]
@@ -95,7 +103,9 @@ class ModuleLearner(NetworkLearner):
             module.parameters(), steering["learning_rate"], weight_decay=steering["weight_decay"]
         )
         graph = task.view(snapshot_graph)
-        last = graph.nodes["snapshot"].to_numpy()[graph.node_of_row[train]].max()
+        last = graph.nodes["snapshot"].to_numpy()[graph.node_of_row[train]].max() * (
+            not graph.linked
+        )
         steps = range(0, last + 1, SNAPSHOTS_PER_STEP)
         weight, label = torch.zeros(2, len(task.rows) + 1)
         weight[train] = torch.tensor(

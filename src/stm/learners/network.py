@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import load_model, save_file
+from safetensors.torch import save_file
 from torch import nn
 
 from stm.data.cohort.time_rule import Floats, Ints, pick
@@ -23,6 +23,7 @@ from stm.data.views.snapshot_graph import SnapshotGraph, snapshot_graph
 from stm.learners.class_weights import balancing_weights, for_rows, prior_log_odds
 from stm.learners.course import Course, Lesson
 from stm.learners.learner import Learner, Trial, Validation
+from stm.learners.network_files import load_network
 from stm.learners.repeatable import repeatable, seeded
 from stm.learners.replicas import Replicas
 from stm.memory import release_memory
@@ -77,6 +78,23 @@ class NetworkLearner(Learner[Training, Trained]):
 
     def view(self, task: Task, params: Mapping[str, Any]) -> NodeFeatures:
         return task.view(node_features)
+
+    def graph_kind(self, task: Task, params: Mapping[str, Any]) -> str:
+        settings = task.settings
+        if (
+            not self.uses_graph
+            or settings.target.unit != "stay"
+            or (task.record.stays["room"] >= 0).any()
+        ):
+            return "snapshots"
+        # With no rooms, patients meet only through the memory of their ward's node.
+        through_ward = settings.graph.nodes == "present" and self._has_memory(params)
+        return "snapshots" if through_ward else "stays"
+
+    def _has_memory(self, params: Mapping[str, Any]) -> bool:
+        own = {name: value for name, value in params.items() if name not in TRAINING}
+        with torch.device("meta"):
+            return bool(self.network(in_channels={"clinical": 1}, **own).history)
 
     def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Training:
         features = self.view(task, params)
@@ -157,8 +175,9 @@ class NetworkLearner(Learner[Training, Trained]):
 
     def load(self, folder: Path) -> Trained:
         content = read_json(folder / "network.json")
-        network = self.network(**content["architecture"])
-        load_model(network, folder / "weights.safetensors")
+        network = load_network(
+            self.network, content["architecture"], folder / "weights.safetensors"
+        )
         encoders = {name: Encoder.from_json(encoder) for name, encoder in content["encoders"]}
         return Trained(network, content["architecture"], encoders, content["offsets"])
 
@@ -245,5 +264,7 @@ def windows_of(
     node_type, entity, day, snapshot = (
         graph.nodes[name].to_numpy()[:count] for name in ("node_type", "entity", "day", "snapshot")
     )
+    if graph.linked:
+        day = snapshot = np.zeros(count, np.int64)
     edges = graph.edges[:, : np.searchsorted(graph.edges[1], count)]
     return schedule(x, node_type, entity, day, snapshot, edges, history, device, dtype)

@@ -78,6 +78,10 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
     def view(self, task: Task, params: Mapping[str, Any]) -> NodeFeatures:
         for name in sorted(set(params) - set(USUAL)):
             raise unknown("parameter of stm_gnn_pretrained", name, USUAL)
+        if task.settings.graph.kind == "stays":
+            raise InputError(
+                "stm_gnn_pretrained was pretrained on snapshots. Leave out graph.kind."
+            )
         if task.settings.graph.staff:
             raise InputError(
                 "stm_gnn_pretrained takes contacts as features, and has no staff nodes. "
@@ -101,8 +105,9 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         for name, (here, features, logits, inner) in self._read(
             self._packaged, task, fold.train
         ).items():
-            encoder = Encoder.fit(features.drop(columns=self._packaged.features))
-            design, rows = _design(encoder, features, inner), fold.train[here]
+            rows, own = fold.train[here], features.drop(columns=self._packaged.features)
+            encoder = Encoder.fit(own, task.owners[rows])
+            design = _design(encoder, features, inner)
             centre = np.r_[design[:, :-1].mean(axis=0), 0]
             design -= centre
             parts[name] = Part(rows, encoder, centre, design, logits, label[rows])

@@ -4,11 +4,13 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from safetensors import safe_open
-from safetensors.torch import load_model, save_file
+from safetensors.torch import save_file
 
 from stm.data.views.snapshot_graph import NODE_TYPES
+from stm.learners.network_files import load_network
 from stm.learners.repeatable import seeded
 from stm.models.stm_gnn import STMGNN
 from stm.output import whole
@@ -27,24 +29,22 @@ class Pretrained:
         cls, features: Sequence[str], shape: dict[str, int], seed: int = 0
     ) -> "Pretrained":
         with seeded(seed):
-            widths = dict.fromkeys(NODE_TYPES[:2], len(features))
-            network = STMGNN(
-                widths,
-                shape["hidden_channels"],
-                shape["memory_length"],
-                embedding_channels=shape["embedding_channels"],
-            )
+            network = STMGNN(**_architecture(features, shape))
         return cls(list(features), shape, network)
 
     @classmethod
     def load(cls, path: Path) -> "Pretrained":
         with safe_open(path, "pt") as file:
             card = json.loads(file.metadata()["card"])
-        loaded = cls.untrained(card["features"], card["shape"])
-        load_model(loaded.network, path)
-        return loaded
+        with seeded(0):
+            network = load_network(STMGNN, _architecture(card["features"], card["shape"]), path)
+        return cls(card["features"], card["shape"], network)
 
     def save(self, path: Path) -> None:
         card = json.dumps({"features": self.features, "shape": self.shape})
         with whole(path) as partial:
             save_file(self.network.state_dict(), partial, {"card": card})
+
+
+def _architecture(features: Sequence[str], shape: dict[str, int]) -> dict[str, Any]:
+    return {"in_channels": dict.fromkeys(NODE_TYPES[:2], len(features)), **shape}

@@ -10,7 +10,9 @@ from typing import Any, ClassVar
 import numpy as np
 import sklearn
 from numpy.typing import NDArray
+from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 
 from stm.data.cohort.time_rule import Floats, Ints
 from stm.data.tasks.folds import Fold
@@ -24,6 +26,7 @@ from stm.output import read_json, write_json
 
 NODE_TYPES = ("clinical", "environmental")
 _LEAST_RISK = 1e-4
+_COEFFICIENTS = ("coef_", "intercept_", "classes_")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +71,7 @@ class TabularLearner(Learner[Table, dict[str, Fitted]]):
         for name in NODE_TYPES:
             rows = fold.train[_of_type(task, fold.train, name)]
             features = task.view(feature_table).iloc[rows]
-            encoder = Encoder.fit(features)
+            encoder = Encoder.fit(features, task.owners[rows])
             labels = task.rows["label"].to_numpy()[rows]
             parts[name] = Part(rows, encoder, encoder.transform(features), labels)
         return Table(fold, parts)
@@ -101,8 +104,12 @@ class TabularLearner(Learner[Table, dict[str, Fitted]]):
     def logits(self, fitted: Fitted, x: NDArray[np.float32]) -> Floats:
         if fitted.estimator is None:
             return np.full(len(x), fitted.prior)
-        with sklearn.config_context(assume_finite=True):
-            risk = fitted.estimator.predict_proba(x.astype(np.float64))[:, 1]
+        if type(fitted.estimator) is LogisticRegression:
+            # Its coefficients mean the same under any version of scikit-learn.
+            risk = expit(x @ fitted.estimator.coef_[0] + fitted.estimator.intercept_[0])
+        else:
+            with sklearn.config_context(assume_finite=True):
+                risk = fitted.estimator.predict_proba(x.astype(np.float64))[:, 1]
         risk = risk.clip(_LEAST_RISK, 1 - _LEAST_RISK)
         return np.log(risk / (1 - risk))
 
@@ -114,6 +121,8 @@ class TabularLearner(Learner[Table, dict[str, Fitted]]):
                 "encoder": fitted.encoder.to_json(),
                 "prior": fitted.prior,
                 "fitted": has_estimator,
+                "probe": self._probe(fitted).tolist(),
+                "scikit-learn": sklearn.__version__,
             }
             if has_estimator:
                 self._save_estimator(fitted.estimator, folder / name)
@@ -121,14 +130,29 @@ class TabularLearner(Learner[Table, dict[str, Fitted]]):
 
     def load(self, folder: Path) -> dict[str, Fitted]:
         content = read_json(folder / "tabular.json")
-        return {
-            name: Fitted(
-                Encoder.from_json(content[name]["encoder"]),
-                self._load_estimator(folder / name) if content[name]["fitted"] else None,
-                content[name]["prior"],
+        return {name: self._load_part(content[name], folder / name) for name in NODE_TYPES}
+
+    def _load_part(self, saved: dict[str, Any], stem: Path) -> Fitted:
+        estimator = self._load_estimator(stem) if saved["fitted"] else None
+        fitted = Fitted(Encoder.from_json(saved["encoder"]), estimator, saved["prior"])
+        try:
+            answers = self._probe(fitted)
+        except (AttributeError, TypeError, KeyError):
+            answers = np.array(np.nan)
+        if not np.allclose(answers, saved.get("probe", answers), atol=1e-6):
+            raise InputError(
+                f"The model in {stem.parent} does not give the risks that it gave when it was "
+                f"saved, under scikit-learn {saved.get('scikit-learn', 'of another version')}. "
+                f"This is {sklearn.__version__}. Install that version, or train again."
             )
-            for name in NODE_TYPES
-        }
+        return fitted
+
+    def _probe(self, fitted: Fitted) -> Floats:
+        """The log-odds of a few made-up rows, which show whether a saved estimator still works."""
+        count = len(fitted.encoder.names)
+        return self.logits(
+            fitted, np.sin(np.arange(8 * count, dtype=np.float32)).round(2).reshape(8, count)
+        )
 
     def _fit(self, part: Part, train: Any, trial: Trial) -> Fitted:
         x, y = part.x[train], part.y[train]
@@ -152,11 +176,18 @@ class TabularLearner(Learner[Table, dict[str, Fitted]]):
         return self.estimator(**params)
 
     def _save_estimator(self, estimator: Any, stem: Path) -> None:
+        if type(estimator) is LogisticRegression:
+            weights = {name: getattr(estimator, name).tolist() for name in _COEFFICIENTS}
+            return write_json(weights, stem.with_suffix(".json"))
         from skops.io import dump
 
         dump(estimator, stem.with_suffix(".skops"))
 
     def _load_estimator(self, stem: Path) -> Any:
+        if self.estimator is LogisticRegression and stem.with_suffix(".json").exists():
+            estimator, weights = LogisticRegression(), read_json(stem.with_suffix(".json"))
+            vars(estimator).update({name: np.array(weights[name]) for name in _COEFFICIENTS})
+            return estimator
         from stm.learners.estimator_files import load_estimator
 
         estimator = load_estimator(stem.with_suffix(".skops"), self.estimator)

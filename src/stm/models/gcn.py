@@ -16,16 +16,18 @@ class Propagation:
         inputs: ÂX, for the nodes that the chosen nodes hear from. [senders, features]
         matrix: those columns of Â, in the chosen nodes' rows, as CSR. [chosen, senders]
         transposed: the same transposed, for the backward pass.
+        own: X itself, for the same nodes as `inputs`.
+        chosen: each chosen node's position among those.
     """
 
     inputs: Tensor
     matrix: Tensor
     transposed: Tensor
+    own: Tensor
+    chosen: Tensor
 
     def to(self, device: torch.device | str) -> "Propagation":
-        return Propagation(
-            self.inputs.to(device), self.matrix.to(device), self.transposed.to(device)
-        )
+        return Propagation(*(tensor.to(device) for tensor in vars(self).values()))
 
 
 def propagate(
@@ -60,6 +62,8 @@ def propagate(
         first_layer @ x,
         _csr(row, column, weight, len(chosen), len(heard)),
         _csr(column, row, weight, len(heard), len(chosen)),
+        x[heard],
+        positions(heard)[chosen],
     )
 
 
@@ -76,6 +80,8 @@ class GCN(nn.Module):
         hidden: the width of both layers.
         direct_channels: the width of `direct`.
         directed: see `propagate`.
+        root_weight: whether each layer also has weights for the node's own input, as in GraphSAGE.
+            The weights of Â then start at zero. The paper has none.
         generator: the source of the first weights, if not torch's global one.
     """
 
@@ -86,6 +92,7 @@ class GCN(nn.Module):
         direct_channels: int = 0,
         directed: bool = False,
         generator: torch.Generator | None = None,
+        root_weight: bool = False,
     ) -> None:
         super().__init__()
 
@@ -100,6 +107,10 @@ class GCN(nn.Module):
         self.weight2, self.bias2 = glorot(hidden, hidden), nn.Parameter(torch.zeros(hidden))
         self.output, self.bias = glorot(hidden, 1), nn.Parameter(torch.zeros(1))
         self.direct = nn.Parameter(torch.zeros(direct_channels))
+        self.root_weight = root_weight
+        if root_weight:
+            self.root1, self.weight1 = self.weight1, nn.Parameter(torch.zeros(in_channels, hidden))
+            self.root2, self.weight2 = self.weight2, nn.Parameter(torch.zeros(hidden, hidden))
 
     def forward(self, x: Tensor, edge_index: Tensor, direct: Tensor | None = None) -> Tensor:
         """[nodes, in_channels], [2, edges] and [nodes, direct_channels] to logits, [nodes]."""
@@ -107,10 +118,14 @@ class GCN(nn.Module):
 
     def forward_propagated(self, graph: Propagation, direct: Tensor | None = None) -> Tensor:
         """The same for a graph that `propagate` has prepared, which is much faster in a loop."""
-        hidden = torch.addmm(self.bias1, graph.inputs, self.weight1).relu_()
-        hidden = _Spread.apply(hidden, graph.matrix, graph.transposed)
-        hidden = torch.addmm(self.bias2, hidden, self.weight2).relu_()
-        logits = hidden @ self.output[:, 0] + self.bias
+        first = torch.addmm(self.bias1, graph.inputs, self.weight1)
+        first = (first.addmm_(graph.own, self.root1) if self.root_weight else first).relu_()
+        second = torch.addmm(
+            self.bias2, _Spread.apply(first, graph.matrix, graph.transposed), self.weight2
+        )
+        if self.root_weight:
+            second.addmm_(first.index_select(0, graph.chosen), self.root2)
+        logits = second.relu_() @ self.output[:, 0] + self.bias
         return logits if direct is None else logits + direct @ self.direct
 
 

@@ -17,6 +17,7 @@ from stm.evaluation.scores import REFERENCES, Scores, score
 from stm.report.runs import Failure, Run
 
 _FAMILIES = ("reference", "classic", "neural", "gnn")
+WITHIN = "auroc_within_folds"
 
 
 @dataclass
@@ -119,9 +120,23 @@ class Section:
         """One row of the metrics table."""
         return self._metrics[model, stratum, metric]
 
-    def difference(self, model: str, reference: str, stratum: str = "all") -> Any:
-        """The row for the model's AUROC less the reference's."""
-        return self._differences[model, reference, stratum]
+    def difference(
+        self, model: str, reference: str, stratum: str = "all", metric: str = "auroc"
+    ) -> Any:
+        """The row for the model's AUROC, pooled or within folds, less the reference's."""
+        return self._differences[model, reference, stratum, metric]
+
+    def lead(self, model: str, reference: str) -> int:
+        """1 if the model is clearly better both pooled and within folds, -1 if worse, else 0."""
+        gaps = [self.difference(model, reference, metric=metric) for metric in ("auroc", WITHIN)]
+        return int(all(gap.ci_low > 0 for gap in gaps)) - all(gap.ci_high < 0 for gap in gaps)
+
+    @property
+    def listed_share(self) -> float:
+        """The share positive among the targets that a screening list would rank."""
+        forecast = self.scores.panel.forecasts[self.leader][0]
+        labels = forecast.label[forecast.listed_on >= 0]
+        return float(labels.mean()) if len(labels) else np.nan
 
     @cached_property
     def _metrics(self) -> dict[tuple, Any]:
@@ -129,8 +144,8 @@ class Section:
 
     @cached_property
     def _differences(self) -> dict[tuple, Any]:
-        rows = self.differences[self.differences["metric"] == "auroc"].itertuples()
-        return {(row.model, row.reference, row.stratum): row for row in rows}
+        rows = self.differences[self.differences["metric"].isin(["auroc", WITHIN])].itertuples()
+        return {(row.model, row.reference, row.stratum, row.metric): row for row in rows}
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ def write_explanation(explanation: Explanation, folder: Path) -> None:
         "explain.html",
         found=explanation.features,
         tracing=explanation.tracing,
+        checks=explanation.checks,
         images=images,
         words=explain_summary,
         number=number,

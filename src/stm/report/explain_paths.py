@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from stm.explain.paths import Step, TransmissionPath
 from stm.report.explain_summary import share
 from stm.report.style import VERMILION, WIDTH
-from stm.report.wording import printable
+from stm.terminal import printable
 
 _GREEN, _LINE = "#009E73", "#566068"
 _CARRIER: dict[str, Any] = {"marker": "o", "color": VERMILION, "linestyle": ""}

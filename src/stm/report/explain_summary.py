@@ -2,12 +2,12 @@
 
 import math
 
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from stm.explain.explanation import Attribution, Explanation, Tracing
-from stm.report.wording import count, listing, number, printable
+from stm.report.wording import count, listing, number
+from stm.terminal import Terminal, printable
 
 HYPOTHESES = (
     "These paths are hypotheses. Shared places and dates cannot prove who infected whom: the true "
@@ -81,11 +81,8 @@ def share(weight: float) -> str:
 
 
 def show(explanation: Explanation) -> None:
-    console = Console(soft_wrap=True, markup=False, highlight=False, emoji=False)
-
-    def say(text: str, style: str | None = None) -> None:
-        console.print(printable(text), style=style)
-
+    console = Terminal()
+    say = console.say
     if found := explanation.features:
         say(headline(found), "bold")
         say(scope(found))

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from stm.evaluation import curves
 from stm.report import style
-from stm.report.comparison import Section
+from stm.report.comparison import WITHIN, Section
 from stm.report.style import GUIDE, WIDTH
 from stm.report.timeline import timeline
 from stm.report.wording import stratum_name
@@ -113,10 +113,11 @@ def _usefulness(section: Section, shown: Sequence[str]) -> Figure:
     left.axhline(0, label="No one (left), at random (right)", **GUIDE)
     left.set(title="Decision curves", xlabel="Risk at which one would act", ylabel="Net benefit")
     left.set(xlim=(0, np.clip(6 * prevalence, 0.2, 0.9)), ylim=np.array([-0.15, 1.05]) * prevalence)
-    _draw(right, section, curves.screening, shown, ())
+    for name, look in style.lines(shown).items():
+        right.plot(*curves.screening(section.scores.panel.forecasts[name]), **look)
     right.plot([0, 1], [0, 1], **GUIDE)
     right.set(title="Screening yield", xlim=(0, 1), ylim=(0, 1.01))
-    right.set(xlabel="Share screened, highest risks first", ylabel="Share of positives found")
+    right.set(xlabel="Share of each day's list screened", ylabel="Share of its positives found")
     return _with_legend(figure, left)
 
 
@@ -160,16 +161,16 @@ def _forest(section: Section) -> Figure:
 
 
 def _strata(section: Section, shown: Sequence[str]) -> Figure:
-    found = [section.metric(section.leader, stratum=s) for s in section.scores.panel.strata]
+    found = [section.metric(section.leader, WITHIN, s) for s in section.scores.panel.strata]
     strata = [row.stratum for row in found if not np.isnan(row.value)]
     figure = Figure(figsize=(WIDTH, 0.9 + 0.34 * len(strata)))
     axes = figure.subplots()
     for index, (name, look) in enumerate(style.lines(shown).items()):
-        rows = [section.metric(name, stratum=stratum) for stratum in strata]
+        rows = [section.metric(name, WITHIN, stratum) for stratum in strata]
         places = np.arange(len(strata)) + 0.22 * (index - (len(shown) - 1) / 2)
         marks = {"color": look["color"], "marker": style.MARKERS[index], "label": style.label(name)}
         _whiskers(axes, rows, "value", places, **marks)
     axes.axvline(0.5, **GUIDE)
-    axes.set_xlabel("AUROC")
+    axes.set_xlabel("AUROC within folds")
     _name_rows(axes, [stratum_name(stratum) for stratum in strata])
     return _with_legend(figure, axes)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from stm.evaluation.scores import holm
-from stm.report.comparison import Section
+from stm.report.comparison import WITHIN, Section
 from stm.report.wording import count, in_prose, listing, number
 
 TOO_FEW = 10  # below this many positives, no ranking is offered
 FEW = 30
+_VERBS = {1: "better", -1: "worse", 0: "not clearly better"}
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,19 @@ def _verdict(section: Section, trusted: bool) -> str:
         return f"{leader} was tested with no baseline beside it."
     gap = section.difference(leader, baseline)
     if gap.difference < 0:
-        if trusted and gap.ci_high < 0:
+        if trusted and section.lead(leader, baseline) < 0:
             return f"A simple baseline won: {leader} was worse than the baseline, {baseline}."
         return f"A simple baseline won: {leader} was no better than the baseline, {baseline}."
     untested = np.isnan(gap.ci_low) or (gap.ci_low > 0 and _too_few_resamples(section))
     if gap.difference > 0 and (untested or not trusted):
         return f"{leader} scored above the baseline, {baseline}, but that may be chance."
     if gap.ci_low > 0 and _survives_selection(section):
-        if section.metric(leader).ci_low <= 0.5:
+        if min(section.metric(leader, metric).ci_low for metric in ("auroc", WITHIN)) <= 0.5:
             return f"{leader} scored above the baseline, {baseline}, but no better than chance."
+        if not all(
+            section.difference(leader, name, metric=WITHIN).ci_low > 0 for name in section.baselines
+        ):
+            return f"{leader} scored above the baseline, {baseline}, but not clearly within folds."
         return f"{leader} was better than the baseline, {baseline}."
     return f"{leader} was no better than the baseline, {baseline}."
 
@@ -93,6 +98,8 @@ def _scores(section: Section) -> Iterator[str]:
         f"{text} and {baseline} {number(section.metric(baseline).value)}: "
         f"a paired difference of {in_prose(gap.difference, gap)}."
     )
+    if len(section.record["folds"]) > 1:
+        yield f"Within folds, {_against_best_baseline(section, 'all')}."
     if len(section.candidates) > 1:
         yield (
             f"{leader} is the best of {len(section.candidates)} models on these same targets, "
@@ -117,12 +124,20 @@ def _new_cases(section: Section) -> Iterator[str]:
     if min(own.positives, own.n - own.positives) < TOO_FEW:
         yield f"{among}, there are too few cases to compare the models."
         return
-    rival = max(section.baselines, key=lambda name: section.metric(name, stratum=stratum).value)
-    gap = section.difference(leader, rival, stratum)
-    yield (
-        f"{among}, {leader} scored {number(own.value)} and {rival} "
-        f"{number(section.metric(rival, stratum=stratum).value)}: "
-        f"a difference of {in_prose(gap.difference, gap)}."
+    yield f"{among}, and within folds, {_against_best_baseline(section, stratum)}."
+
+
+def _against_best_baseline(section: Section, stratum: str) -> str:
+    def score(name: str) -> float:
+        return section.metric(name, WITHIN, stratum).value
+
+    leader, rival = section.leader, max(section.baselines, key=score)
+    gap = section.difference(leader, rival, stratum, WITHIN)
+    if np.isnan(gap.difference):
+        return "there is nothing to compare, as no fold holds both classes"
+    return (
+        f"{leader} scored {number(score(leader))} and {rival} {number(score(rival))}: "
+        f"a difference of {in_prose(gap.difference, gap)}"
     )
 
 
@@ -134,7 +149,7 @@ def _classic(section: Section) -> Iterator[str]:
     rival = section.ranked(classic)[0]
     if (deep, rival) != (section.leader, section.baseline):
         gap = section.difference(deep, rival)
-        verb = "better" if gap.ci_low > 0 else "worse" if gap.ci_high < 0 else "not clearly better"
+        verb = _VERBS[section.lead(deep, rival)]
         yield (
             f"The best neural or graph model, {deep}, was {verb} than the best classic model, "
             f"{rival}: a difference of {in_prose(gap.difference, gap)}."
@@ -148,10 +163,7 @@ def _controls(section: Section) -> Iterator[str]:
     for base in dict.fromkeys(base for _, base in section.variants):
         verdicts: dict[str, list[str]] = {}
         for variant in (name for name, parent in section.variants if parent == base):
-            gap = section.difference(variant, base)
-            verb = (
-                "better" if gap.ci_high < 0 else "worse" if gap.ci_low > 0 else "not clearly better"
-            )
+            verb = _VERBS[-section.lead(variant, base)]
             verdicts.setdefault(verb, []).append(variant)
         clauses = [f"{verb} than {listing(names)}" for verb, names in verdicts.items()]
         yield f"Against its ablations and controls, {base} was {'; '.join(clauses)}."

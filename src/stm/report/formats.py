@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from stm.output import write_csv, write_text
-from stm.report.wording import printable
+from stm.terminal import printable
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}

@@ -122,7 +122,8 @@ def _statistics(section: Section) -> str:
             f"Intervals are 95% percentile intervals from {section.resamples:,} bootstrap "
             "resamples of subjects, and models were compared by paired differences on the same "
             "resamples. They allow for repeated targets of one subject, but not for refitting "
-            "the models, nor for dependence between subjects."
+            "the models, nor for dependence between subjects. A model was called better only if "
+            "its AUROC was higher both pooled and over pairs of targets from one outer fold."
         )
     if any(len(model.seeds) > 1 for model in section.models.values()):
         text += " A model with several seeds was scored by the mean of its seeds' scores."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from stm.report.comparison import Model, Section
+from stm.report.comparison import WITHIN, Model, Section
 from stm.report.formats import Cell, Table
 from stm.report.wording import bounds, number, stratum_name
 
@@ -60,13 +60,14 @@ def overview(sections: Sequence[Section]) -> Overview | None:
     stratum = _NEW_CASES if all(_NEW_CASES in s.scores.panel.strata for s in sections) else "all"
     base, gains = [], []
     for section, reference in zip(sections, references, strict=True):
-        base.append(section.metric(reference.name, stratum=stratum))
+        base.append(section.metric(reference.name, WITHIN, stratum))
         labels = _labels(section)
         found = section.scores.compare((name, reference.name) for name in labels)
-        rows = found[(found["metric"] == "auroc") & (found["stratum"] == stratum)]
+        rows = found[(found["metric"] == WITHIN) & (found["stratum"] == stratum)]
         gains.append({labels[str(row.model)]: row for row in rows.itertuples()})
     blind = " with no neighbour information" * all(map(_is_blind, references))
-    caption = f"Gain in AUROC over logistic regression{blind}: {stratum_name(stratum).lower()}"
+    who = stratum_name(stratum).lower()
+    caption = f"Gain in AUROC, within folds, over logistic regression{blind}: {who}"
     return Overview(conditions, base, gains, caption + " targets" * (stratum == "all") + ".")
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import yaml
 
 from stm.errors import InputError
-from stm.evaluation.panel import REQUIRED, STRATUM, check
+from stm.evaluation.panel import OPTIONAL, REQUIRED, STRATUM, check
 from stm.output import read_csv, read_json
 from stm.study.run_folder import FAILED, FORMAT
 
@@ -98,7 +98,7 @@ def _read(folder: Path) -> Run | Failure:
         return Failure(job, f"{path} does not hold every model of run.json on the same targets.")
     strata = (predictions.filter(regex=f"^{STRATUM}") == 1).astype("int8")
     record["settings"] = _settings(folder / "config.yaml")
-    return Run(folder, record, predictions.filter([*REQUIRED, "threshold"]).join(strata))
+    return Run(folder, record, predictions.filter([*REQUIRED, *OPTIONAL, "threshold"]).join(strata))
 
 
 def _settings(path: Path) -> dict[str, str]:

@@ -23,7 +23,8 @@ def write_screening_list(
     table = risks.sort_values("risk", ascending=False, kind="stable")
     places = {name: table[name].astype("str").fillna("") for name in ("ward_id", "room_id")}
     known = table["known_positive"].astype(bool)
-    rows = list(table.assign(**places, known=known, rank=(~known).cumsum()).itertuples())
+    ranked = ~known & table["risk"].notna()
+    rows = list(table.assign(**places, known=known, rank=ranked.cumsum() * ranked).itertuples())
     wards: dict[str, dict[str, list[Any]]] = {}
     for row in sorted(rows, key=lambda row: (_natural(row.ward_id), _natural(row.room_id))):
         wards.setdefault(row.ward_id, {}).setdefault(row.room_id, []).append(row)
@@ -33,7 +34,7 @@ def write_screening_list(
         model=model,
         notes=notes,
         wards=wards,
-        first=[row for row in rows if not row.known][:_FIRST],
+        first=[row for row in rows if row.rank][:_FIRST],
         total=len(rows),
         known=int(known.sum()),
         percent=_percent,

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from stm.report.wording import printable
+from stm.terminal import Terminal, printable
 
 _SHOWN = 10
 
@@ -16,15 +15,15 @@ _SHOWN = 10
 def show_screening(
     risks: pd.DataFrame, as_of: str, model: str, notes: Sequence[str], folder: Path
 ) -> None:
-    console = Console(soft_wrap=True, markup=False, highlight=False)
+    console = Terminal()
     counts = ", ".join(
         f"{count} {kind}(s)" for kind, count in risks["subject"].value_counts().items()
     )
-    console.print(
+    console.say(
         f"{model}, at 00:00 on {as_of}: {counts}; {risks['known_positive'].sum()} known positive."
     )
     for note in notes:
-        console.print(f"Note: {printable(note)}", style="yellow")
+        console.say(f"Note: {note}", "yellow")
     table = Table(
         "Subject", "Id", "Ward", "Room", "Risk", title="Highest risks, not known positive", box=None
     )
@@ -36,4 +35,6 @@ def show_screening(
             *(Text("" if pd.isna(name) else printable(name)) for name in names), f"{risk:.1%}"
         )
     console.print(table)
-    console.print(f"Wrote risks.csv, risks.xlsx and screening.html in {folder}")
+    for reason, number in risks["reason"][risks["risk"].isna()].value_counts().items():
+        console.say(f"{number:,} listed with {reason}.")
+    console.say(f"Wrote risks.csv, risks.xlsx and screening.html in {folder}")

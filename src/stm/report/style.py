@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from stm.report.wording import printable
+from stm.terminal import printable
 
 WIDTH = 7.2  # inches: two columns of a journal page
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and markers repeat

@@ -6,15 +6,23 @@ from typing import Any
 
 import numpy as np
 
+from stm.evaluation.metrics import LIST_YIELDS
 from stm.evaluation.scores import holm
-from stm.report.comparison import Section
+from stm.report.comparison import WITHIN, Section
 from stm.report.formats import Cell, Table
 from stm.report.wording import bounds, metric_name, number, sentence_case, stratum_name
 
-_MAIN = ("auroc", "average_precision", "balanced_accuracy", "sensitivity", "specificity", "f1")
+_MAIN = (
+    "auroc",
+    WITHIN,
+    "average_precision",
+    "balanced_accuracy",
+    "sensitivity",
+    "specificity",
+    "f1",
+)
 _MACRO = ("accuracy", "macro_precision", "macro_recall", "macro_f1")
 _PROBABILITY = ("brier", "log_loss", "calibration_slope", "calibration_intercept")
-_YIELD = ("yield_top_5", "yield_top_10", "yield_top_20")
 
 
 def tables(section: Section, featured: Sequence[str]) -> dict[str, Table]:
@@ -25,14 +33,20 @@ def tables(section: Section, featured: Sequence[str]) -> dict[str, Table]:
         _cohort(section),
         _folds(section),
         _models(section),
-        _scores(section, "results", "Pooled test scores", singles, _MAIN, bold=True),
+        _scores(section, "results", "Test scores", singles, _MAIN, bold=True),
         _scores(section, "decisions", "More test scores", singles, ("precision", "mcc", *_MACRO)),
         *_tests(section),
         _ablations(section),
         _scores(section, "ensembles", "Ensembles", ensembles, ("coverage", "auroc", *_MACRO)),
         *_strata(section, featured[:5]),
         _scores(section, "calibration", "Quality of the risks", singles, _PROBABILITY),
-        _scores(section, "screening", "Positives per 100 screened", singles, _YIELD),
+        _scores(
+            section,
+            "screening",
+            "Positives per 100 screened from each day's list",
+            singles,
+            LIST_YIELDS,
+        ),
     ]
     return {
         table.name: replace(table, caption=f"{table.caption} ({section.protocol} protocol).")
@@ -62,7 +76,7 @@ def _cohort(section: Section) -> Table:
         [list(map(Cell, row)) for row in rows],
         labels=2,
         note="Targets (share of the column, or of its patients), or median [quartiles]. "
-        "Categories with fewer than five subjects count as other.",
+        "Categories of fewer than five patients count as other, and quartiles are rounded.",
     )
 
 
@@ -102,7 +116,7 @@ def _models(section: Section) -> Table:
 
 
 def _cell(row: Any, best: bool = False) -> Cell:
-    digits = 1 if row.metric in _YIELD else 3
+    digits = 1 if row.metric in LIST_YIELDS else 3
     if row.metric == "coverage":
         return Cell(f"{row.value:.1%}")
     return Cell(number(row.value, digits), bounds(row, digits), best)
@@ -140,6 +154,7 @@ def _scores(
 
 def _paired(section: Section, pairs: Sequence[tuple[str, str]]) -> list[list[Cell]]:
     gaps = [section.difference(*pair) for pair in pairs]
+    withins = [section.difference(*pair, metric=WITHIN) for pair in pairs]
     adjusted = holm(np.array([gap.p_value for gap in gaps]))
     return [
         [
@@ -149,13 +164,22 @@ def _paired(section: Section, pairs: Sequence[tuple[str, str]]) -> list[list[Cel
             Cell(number(gap.difference), bounds(gap)),
             Cell(number(gap.p_value)),
             Cell(number(p_value)),
+            Cell(number(within.difference), bounds(within)),
         ]
-        for gap, p_value in zip(gaps, adjusted, strict=True)
+        for gap, p_value, within in zip(gaps, adjusted, withins, strict=True)
     ]
 
 
 def _paired_table(section: Section, name: str, caption: str, pairs: Sequence[tuple]) -> Table:
-    header = ["Model", "Against", "AUROC", "Paired difference", "p", "Holm's p"]
+    header = [
+        "Model",
+        "Against",
+        "AUROC",
+        "Paired difference",
+        "p",
+        "Holm's p",
+        "Difference within folds",
+    ]
     floor = 2 / (section.resamples + 1)
     note = (
         f"Two-sided bootstrap tests, in which p cannot fall below {floor:.3f}. "
@@ -186,15 +210,15 @@ def _strata(section: Section, featured: Sequence[str]) -> Iterator[Table]:
         return [Cell(stratum_name(stratum)), Cell(f"{row.n:,}"), Cell(f"{row.positives:,}")]
 
     strata = list(section.scores.panel.strata)
-    found = {s: [section.metric(model, stratum=s) for model in featured] for s in strata}
+    found = {s: [section.metric(model, WITHIN, s) for model in featured] for s in strata}
     yield Table(
         "strata",
-        "AUROC by stratum, with 95% intervals",
+        "AUROC within folds by stratum, with 95% intervals",
         ["Stratum", "Targets", "Positives", *featured],
         [[*lead(stratum), *map(_cell, own)] for stratum, own in found.items()],
         note=_reasons([row for own in found.values() for row in own]),
     )
-    metrics = _MAIN[:5]
+    metrics = _MAIN[:6]
     found_all = {
         (stratum, model): [section.metric(model, metric, stratum) for metric in metrics]
         for stratum in strata[1:]

@@ -5,17 +5,18 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from stm.report.comparison import Comparison, Section
+from stm.report.comparison import WITHIN, Comparison, Section
 from stm.report.finding import finding
 from stm.report.overview import Overview, overview
-from stm.report.wording import bounds, number, printable
+from stm.report.wording import bounds, number
+from stm.terminal import Terminal, printable
 
-_COLUMNS = {"average_precision": "AP", "balanced_accuracy": "Bal acc", "log_loss": "Log loss"}
+_COLUMNS = {WITHIN: "In folds", "average_precision": "AP", "log_loss": "Log loss"}
 _MOST_SECTIONS = 3
 
 
 def show(comparison: Comparison, console: Console | None = None) -> None:
-    console = console or Console()
+    console = console or Terminal()
 
     def say(text: str, style: str = "") -> None:
         console.print(Text(printable(text), style=style), soft_wrap=True)

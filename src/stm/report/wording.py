@@ -10,9 +10,10 @@ METRIC_NAMES = {
     "macro_f1": "Macro F1",
     "mcc": "MCC",
     "brier": "Brier score",
-    "yield_top_5": "Top 5%",
-    "yield_top_10": "Top 10%",
-    "yield_top_20": "Top 20%",
+    "auroc_within_folds": "AUROC within folds",
+    "list_yield_top_5": "Top 5%",
+    "list_yield_top_10": "Top 10%",
+    "list_yield_top_20": "Top 20%",
 }
 
 
@@ -53,8 +54,3 @@ def count(amount: int, noun: str) -> str:
 
 def listing(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def printable(text: str) -> str:
-    """One line without control characters, which SVG, LaTeX and terminals all mishandle."""
-    return "".join(character if character.isprintable() else " " for character in text)

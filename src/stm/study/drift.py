@@ -1,15 +1,17 @@
 """What a model's training data were like, and how new data differ."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from stm.data.cohort.privacy import LEAST_PATIENTS, grid_for, rounded
 from stm.data.cohort.time_rule import NEVER, Ints, date_text
 from stm.data.tasks.folds import Fold
 from stm.data.tasks.task import Task
-from stm.data.views.encoder import Encoder, as_numbers, as_text
+from stm.data.views.encoder import Encoder, as_numbers, as_text, folded
 from stm.data.views.feature_table import feature_table
 from stm.data.views.subject_features import coordinates, users_columns
 
@@ -34,45 +36,91 @@ def _users_columns(task: Task, rows: Ints) -> pd.DataFrame:
 
 
 def describe_training(task: Task, fold: Fold) -> dict[str, Any]:
-    """Holds no ids, and no one's own values: ranges are the 1st to the 99th percentile."""
-    rows, columns = task.rows.iloc[fold.train], _users_columns(task, fold.train)
-    encoder = Encoder.fit(columns)
-    occasions = rows[["condition", "cleaning"]].fillna("").value_counts().sort_index()
+    """Holds nothing that belongs to fewer than five patients."""
+    cohort, columns = task.cohort, _users_columns(task, fold.train)
+    rows = task.rows.iloc[fold.train].assign(owner=task.owners[fold.train])
+    encoder = Encoder.fit(columns, rows["owner"].to_numpy())
+    occasions = (
+        rows[["condition", "cleaning", "owner"]]
+        .fillna("")
+        .groupby(["condition", "cleaning"])["owner"]
+    )
+    occasions = occasions.size()[occasions.nunique() >= LEAST_PATIENTS]
     routine = occasions[occasions.index.get_level_values(0) == "routine"]
     usual = (routine if len(routine) else occasions).idxmax() if len(occasions) else ("", "")
     return {
-        "data_options": asdict(task.cohort.options),
+        "data_options": asdict(cohort.options),
+        "conventions": cohort.conventions,
+        "screens": cohort.screens,
+        "passed_over": sorted(
+            {c for source in cohort.sources.values() for c in source.passed_over}
+        ),
         "condition": usual[0] or None,
         "cleaning": usual[1] or None,
         "rows": len(rows),
         "positives": int(rows["label"].sum()),
         "last_day": date_text(rows["day"].max()) if len(rows) else None,
         "known_by": None if fold.start == NEVER else date_text(fold.start),
-        "weeks": _weekly_counts(rows),
+        "weeks": _counts_by_span(rows),
         "stays": bool((rows["stay"] >= 0).any()),
         "columns": [name for name in columns if columns[name].notna().any()],
         "ranges": {
-            name: np.nanquantile(as_numbers(columns[name]), (0.01, 0.99)).tolist()
-            for name in encoder.numbers
+            name: _usual_range(columns[name], spread)
+            for name, (_, spread) in encoder.numbers.items()
         },
         "categories": encoder.categories,
     }
 
 
-def _weekly_counts(rows: pd.DataFrame) -> dict[str, list[int]]:
-    counts = rows["label"].astype(int).groupby(rows["day"] // 7).agg(["size", "sum"])
-    return {str(week): [int(size), int(positives)] for week, size, positives in counts.itertuples()}
+def _usual_range(column: pd.Series, spread: float) -> list[float]:
+    """The 1st to the 99th percentile, widened to round numbers."""
+    step = 2 * grid_for(spread)
+    low, high = np.nanquantile(as_numbers(column), (0.01, 0.99)) / step
+    return [rounded(np.floor(low) * step, step), rounded(np.ceil(high) * step, step)]
+
+
+def _counts_by_span(rows: pd.DataFrame) -> dict[str, list[int]]:
+    """Targets and positives by `FIRST..LAST` week, in spans of at least five subjects."""
+    spans, first = {}, None
+    seen: set[int] = set()
+    for week, owners in rows["owner"].groupby(rows["day"] // 7).unique().items():
+        first = week if first is None else first
+        seen.update(owners)
+        if len(seen) >= LEAST_PATIENTS:
+            spans[f"{first}..{week}"], first, seen = [0, 0], None, set()
+    return _counts(rows, spans)
+
+
+def _weeks_of(span: str) -> tuple[int, int]:
+    first, last = span.split("..")
+    return int(first), int(last)
+
+
+def _counts(rows: pd.DataFrame, spans: Iterable[str]) -> dict[str, list[int]]:
+    """For those of the spans that hold any row."""
+    weekly = rows["label"].groupby(rows["day"] // 7).agg(["size", "sum"]).astype(int)
+    counts = {span: weekly.loc[slice(*_weeks_of(span))].sum().tolist() for span in spans}
+    return {span: count for span, count in counts.items() if count[0]}
 
 
 def shares_weeks(training: dict[str, Any], task: Task) -> bool:
-    return not _weekly_counts(task.rows.iloc[task.labelled]).keys().isdisjoint(training["weeks"])
+    return bool(_counts(task.rows.iloc[task.labelled], training["weeks"]))
 
 
 def holds_training_rows(training: dict[str, Any], task: Task) -> bool:
     """Whether the task looks like the cohort trained on: the same counts in many of its weeks."""
-    weeks, own = training.get("weeks", {}), _weekly_counts(task.rows.iloc[task.labelled])
-    matches = [weeks[week] == counts for week, counts in own.items() if week in weeks]
-    return bool(matches) and bool(np.mean(matches) >= 1 / 3)
+    weeks = training.get("weeks", {})
+    own = _counts(task.rows.iloc[task.labelled], weeks)
+    if training and not weeks:  # Too few subjects to keep counts of, so only the dates can tell.
+        return (
+            bool(training["last_day"]) and date_text(task.rows["day"].min()) <= training["last_day"]
+        )
+    return bool(own) and bool(np.mean([weeks[span] == own[span] for span in own]) >= 1 / 3)
+
+
+def first_training_day(training: dict[str, Any]) -> int | None:
+    """To within a week."""
+    return min((7 * _weeks_of(span)[0] for span in training.get("weeks", ())), default=None)
 
 
 def differences(training: dict[str, Any], task: Task, rows: Ints) -> list[str]:
@@ -99,9 +147,14 @@ def differences(training: dict[str, Any], task: Task, rows: Ints) -> list[str]:
             low, high = training["ranges"][name]
             numbers = as_numbers(values)
             share = 1 - np.mean((numbers >= low) & (numbers <= high))
-            usual = f"outside the usual range in training, {low:.4g} to {high:.4g}"
+            usual = "outside the usual range in training"
         elif training["categories"].get(name):
-            share = 1 - as_text(values).isin(training["categories"][name]).mean()
+            share = (
+                1
+                - folded(as_text(values))
+                .isin(folded(pd.Series(training["categories"][name])))
+                .mean()
+            )
             usual = "categories that were rare or absent in training"
         else:
             continue

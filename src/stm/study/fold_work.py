@@ -91,6 +91,7 @@ def prediction_table(
         "decision": (risks >= threshold).astype(int),
         "threshold": threshold,
         "group": targets["group"],
+        "known_positive": targets["known_positive"].astype(int),
         **targets.filter(regex="^stratum_").astype(int),
     }
     return pd.DataFrame(columns)

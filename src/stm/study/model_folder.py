@@ -1,5 +1,8 @@
 """Saved models. Nothing in the files is imported or unpickled: code is found by a packaged name."""
 
+import hashlib
+import json
+import math
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +12,14 @@ from stm.errors import InputError
 from stm.learners.spec import ModelSpec, model_spec
 from stm.output import read_json, whole, write_json
 from stm.settings import Settings, settings_from
+from stm.study import format_1
 from stm.study.calibration import Calibration
 from stm.study.drift import TRAINING_KEYS
 from stm.study.predictor import Member, Predictor
+from stm.study.run_folder import digest
 from stm.study.workers import choose_device
 
-FORMAT = 1
+FORMAT = 2
 
 
 def save_model(predictor: Predictor, folder: Path) -> None:
@@ -42,7 +47,41 @@ def save_model(predictor: Predictor, folder: Path) -> None:
             "settings": asdict(replace(predictor.settings, jobs=-1, device="auto")),
             "training": predictor.training,
         }
-        write_json(content, partial / "model.json")
+        content["files"] = _checksums(partial)
+        write_json(content | {"checksum": _checksum(content)}, partial / "model.json")
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    files = (path for path in sorted(folder.glob("[0-9]*/**/*")) if path.is_file())
+    return {
+        path.relative_to(folder).as_posix(): hashlib.sha256(_content_of(path)).hexdigest()
+        for path in files
+    }
+
+
+def _content_of(path: Path) -> bytes:
+    """Git and Windows change the line ends of text."""
+    content = path.read_bytes()
+    return content.replace(b"\r\n", b"\n") if path.suffix == ".json" else content
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    return digest(json.loads(json.dumps(content)))
+
+
+def _verified(content: dict[str, Any], folder: Path) -> dict[str, Any]:
+    if content["format"] == 1:
+        return format_1.upgrade(content, folder)
+    if content["format"] != FORMAT:
+        raise InputError(
+            f"{folder} has model format {content['format']}, and this version of stm reads "
+            f"formats 1 to {FORMAT}. Use the version that wrote it."
+        )
+    if content.pop("checksum") != _checksum(content):
+        raise ValueError("model.json has changed since it was saved")
+    for name, _ in sorted(content["files"].items() - _checksums(folder).items()):
+        raise ValueError(f"{name} has changed since it was saved, or is missing")
+    return content
 
 
 def load_model(run: str | Path, model: Any = None, device: str = "cpu") -> Predictor:
@@ -53,12 +92,7 @@ def load_model(run: str | Path, model: Any = None, device: str = "cpu") -> Predi
     """
     folder, device = _model_folder(run), _device(device)
     try:
-        content = read_json(folder / "model.json")
-        if content["format"] != FORMAT:
-            raise InputError(
-                f"{folder} has model format {content['format']}, and this version of stm reads "
-                f"format {FORMAT}. Use the version that wrote it."
-            )
+        content = _verified(read_json(folder / "model.json"), folder)
         members = tuple(
             _member(saved, folder / str(number), None if number else model, device)
             for number, saved in enumerate(content["members"])
@@ -131,6 +165,8 @@ def _member(saved: dict[str, Any], folder: Path, own: Any, device: str) -> Membe
 
 
 def _numbers(saved: dict[str, Any]) -> dict[str, float]:
+    if not all(math.isfinite(value) for value in saved.values()):
+        raise ValueError("model.json holds a value that is not a number")
     return {name: float(value) for name, value in saved.items()}
 
 

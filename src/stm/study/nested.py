@@ -11,7 +11,8 @@ import yaml
 
 from stm.data.cohort.cohort import Cohort
 from stm.data.tasks.folds import final_fold, outer_folds
-from stm.data.tasks.task import Task
+from stm.data.tasks.task import Task, refuse_positives_only
+from stm.data.views.snapshot_graph import snapshot_graph
 from stm.data.views.surroundings import Surroundings
 from stm.errors import InputError
 from stm.learners.spec import ModelSpec
@@ -41,10 +42,11 @@ class Study:
 
     def __init__(self, task: Task, spec: ModelSpec) -> None:
         _require_both_classes(task)
-        self.task, self.spec = task, spec
+        self.task, self.spec = task, spec = _with_graph(task, spec), spec
         self.device = choose_device(task.settings.device)
         self.folds = outer_folds(task)
         self.entries = line_up(task, spec)
+        self.notes = _about_edges(task, self.entries[-1].spec)
         task.forget(Surroundings)
         task.record.forget()
         release_memory()
@@ -65,6 +67,7 @@ class Study:
         """
         task, entries = self.task, self.entries
         data = {**(source or {}), **asdict(task.cohort.options)}
+        data |= {key: value for key, value in task.cohort.conventions.items() if not data[key]}
         config = {"data": data, "model": self.spec.to_config(), **asdict(task.settings)}
         write_text(
             yaml.safe_dump(config, sort_keys=False, allow_unicode=True), folder / "config.yaml"
@@ -87,7 +90,31 @@ class Study:
         with whole(folder / "model") as partial:
             shutil.copytree(fold_folder(folder, everything[-1]) / "model", partial)
         outcomes = [read_fold(fold_folder(folder, fold)) for fold in everything]
-        write_run(folder, task, entries, self.folds, outcomes, notes, device=self.device)
+        write_run(
+            folder, task, entries, self.folds, outcomes, [*notes, *self.notes], device=self.device
+        )
+
+
+def _about_edges(task: Task, spec: ModelSpec) -> list[str]:
+    graph = task.built(snapshot_graph)
+    if (
+        graph is None
+        or graph.edges.size
+        or task.settings.graph.edges == "none"
+        or not spec.learner().uses_graph
+    ):
+        return []
+    return [f"These data give the graph no edges, so {spec.name} is its own control without them."]
+
+
+def _with_graph(task: Task, spec: ModelSpec) -> Task:
+    """The kind of graph is settled here, so that it is saved with the model."""
+    learner, graph = spec.learner(), task.settings.graph
+    if graph.kind == "auto" and (kind := learner.graph_kind(task, spec.params)) != "snapshots":
+        task = replace(
+            task, settings=replace(task.settings, graph=replace(graph, kind=kind)), _views={}
+        )
+    return task
 
 
 def _require_both_classes(task: Task) -> None:
@@ -97,12 +124,9 @@ def _require_both_classes(task: Task) -> None:
             "No target has a result. Check that the results are not all pending, and that the "
             "target.* options leave something to predict."
         )
+    refuse_positives_only(task)
     if label.all():
-        raise InputError(
-            "Every target is positive, so there is nothing to tell carriers from. Exports often "
-            "list positive cultures only: add the negative swabs, or use target.unit=stay, which "
-            "counts a stay with no positive culture as negative."
-        )
+        raise InputError("Every target is positive, so there is nothing to tell carriers from.")
     if not label.any():
         raise InputError(
             "No target is positive, so there is nothing to learn. For risks without training, "

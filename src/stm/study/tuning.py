@@ -1,5 +1,6 @@
 """Optuna inside one outer fold, a batch of trials at a time."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,8 @@ from stm.evaluation.metrics import balanced_accuracy, log_loss
 from stm.learners.class_weights import log_odds
 from stm.learners.learner import Learner, Trial, Validation
 from stm.learners.spec import ModelSpec
+
+_ROUNDS, _LARGEST_BATCH = 3, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +51,11 @@ def tune(task: Task, fold: Fold, spec: ModelSpec, learner: Learner[Any, Any], da
         untried = Trial(spec.params, trial_seed(task, fold, 0))
         return Tuned(Validation(np.zeros(0), untried), pd.DataFrame(), 0)
     count = tuning.trials if spec.search else 0
-    search = _Search(spec, tuning.batch, trial_seed(task, fold, 2**31)) if count > 1 else None
+    batch = tuning.batch or int(np.clip(-(-count // _ROUNDS), 1, _LARGEST_BATCH))
+    search = _Search(spec, batch, trial_seed(task, fold, 2**31)) if count > 1 else None
     best, least, passes, log = None, np.inf, 0, []
-    for first in range(0, max(count, 1), tuning.batch):
-        numbers = range(first, min(first + tuning.batch, max(count, 1)))
+    for first in range(0, max(count, 1), batch):
+        numbers = range(first, min(first + batch, max(count, 1)))
         proposals = [search.propose(k) if search else {} for k in numbers]
         trials = [
             Trial({**spec.params, **proposal}, trial_seed(task, fold, k))
@@ -74,22 +78,44 @@ class _Search:
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=min(batch, 10))
+        # The constant liar keeps the trials of one batch from all trying the same spot.
+        with warnings.catch_warnings(
+            action="ignore", category=optuna.exceptions.ExperimentalWarning
+        ):
+            sampler = optuna.samplers.TPESampler(
+                seed=seed, n_startup_trials=int(np.clip(batch, 2, 10)), constant_liar=True
+            )
         self._study = optuna.create_study(sampler=sampler)
         self._spaces = {name: _distribution(space) for name, space in spec.search.items()}
         self._defaults = {name: spec.params[name] for name in spec.search if name in spec.params}
         self._asked: dict[int, Any] = {}
 
     def propose(self, number: int) -> dict[str, Any]:
-        # The defaults may lie outside the search space, so Optuna is not told of them.
         if number == 0:
             return self._defaults
         self._asked[number] = self._study.ask(self._spaces)
         return self._asked[number].params
 
     def tell(self, number: int, loss: float) -> None:
+        from optuna.trial import create_trial
+
         if number:
             self._study.tell(self._asked.pop(number), loss)
+            return
+        # A default that lies outside its range says nothing about that range.
+        inside = {
+            name: value
+            for name, value in self._defaults.items()
+            if _holds(self._spaces[name], value)
+        }
+        spaces = {name: self._spaces[name] for name in inside}
+        self._study.add_trial(create_trial(params=inside, distributions=spaces, value=loss))
+
+
+def _holds(space: Any, value: Any) -> bool:
+    if hasattr(space, "choices"):
+        return value in space.choices
+    return isinstance(value, type(space.low) | int) and space.low <= value <= space.high
 
 
 def _distribution(space: Mapping[str, Any]) -> Any:

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
-from rich.console import Console
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from rich.progress import BarColumn, Progress, ProgressColumn, Task, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from stm.errors import InputError
+from stm.errors import InputError, WorkerKilled
 from stm.memory import release_memory
+from stm.terminal import Terminal
 
 Result = TypeVar("Result")
 
@@ -44,7 +45,7 @@ def spread(
 ) -> Iterator[Result]:
     """Results as they finish. `sizes` are the calls' expected costs; with no title, no progress."""
     jobs = max(min(cores() if jobs == -1 else jobs, len(calls)), 1)
-    console = Console(stderr=True, quiet=title is None)
+    console = Terminal(stderr=True, quiet=title is None)
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -85,6 +86,11 @@ def _as_finished(
     try:
         while finished := next(results, None):
             yield finished
+    except TerminatedWorkerError:
+        raise WorkerKilled(
+            "A worker process was killed, most likely for want of memory. The finished folds are "
+            "kept: give the same command and output_dir again, with jobs=1."
+        ) from None
     finally:
         with warnings.catch_warnings(action="ignore"):  # After Ctrl-C, joblib lists what is lost.
             results.close()

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stm.data.cohort.checks import find_problems
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.options import ReadOptions
+from stm.data.tasks.build import build_task
+from stm.data.views.feature_table import feature_table
 from stm.errors import InputError
 
 PLACE = ["ward_id", "room_id", "bed_id"]
@@ -55,7 +56,6 @@ def test_several_fits_are_refused(stated, message):
 def test_later_rows_fill_a_place_only_if_the_layout_is_fixed():
     early = cohort(("", "2", ""), LAYOUT, start="2021-03-01")
     assert place(early) == ("", "2", "")
-    assert "incomplete_place" in [finding.kind for finding in find_problems(early)]
     assert place(cohort(("", "2", ""), LAYOUT, "2021-03-01", fixed_layout=True)) == ("N", "2", "")
 
 
@@ -64,11 +64,11 @@ def test_the_rooms_table_holds_at_all_times():
     assert place(cohort(("", "2", ""), LAYOUT, "2021-03-01", rooms)) == ("N", "2", "")
 
 
-def test_a_room_keeps_its_features_under_each_name():
+@pytest.mark.parametrize("start", ["2021-02-01", "2021-03-01"])
+def test_a_room_keeps_its_features_under_each_name(start):
     rooms = pd.DataFrame({"room_id": ["2"], "area": 12})
-    for start, wards in (("2021-02-01", ["N"]), ("2021-03-01", ["N", ""])):
-        found = cohort(("", "2", ""), LAYOUT, start, rooms).rooms
-        assert found.fillna("").to_numpy().tolist() == [[ward, "2", 12] for ward in wards]
+    task = build_task(cohort(("", "2", ""), LAYOUT, start, rooms))
+    assert feature_table(task)["rooms.area"].tolist() == [12]
 
 
 @settings(max_examples=25)

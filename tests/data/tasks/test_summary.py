@@ -32,12 +32,20 @@ def test_a_small_cohort_worked_by_hand():
     assert summary["subjects"] == [2, 2, 1]
     entries = {entry["name"]: entry for entry in summary["characteristics"]}
     assert entries["patient"]["counts"] == [3, 2, 1]
-    assert entries["age"]["quartiles"] == [[60, 80, 80], [50, 60, 70], [80, 80, 80]]
+    assert entries["age"]["quartiles"] == [None] * 3
     timeline = summary["timeline"]
-    assert (timeline["negative"], timeline["positive"]) == ([1, 1, 0, 0], [0, 0, 0, 1])
-    assert timeline["subjects"] == {"patient": ["0- 3+", "1-"]}
+    assert (timeline["negative"], timeline["positive"]) == ([2], [1])
     text = json.dumps(summary, allow_nan=False)
     assert not [word for word in ("anna", "bert", "Keller", "7700") if word in text]
+
+
+def test_quartiles_are_nobodys_own_value():
+    swabs = pd.DataFrame(
+        {"patient_id": range(9), "sampled_at": "2021-01-01", "result": [1] + [0] * 8}
+    )
+    patients = pd.DataFrame({"patient_id": range(9), "weight": 41.3 + 10 * np.arange(9)})
+    entries = summarise(build_task(Cohort(swabs, patients=patients)))["characteristics"]
+    assert entries[-1]["quartiles"] == [[60, 80, 100], [70, 85, 105], None]
 
 
 def test_the_summary_of_a_large_cohort_stays_small():

@@ -8,6 +8,7 @@ from hypothesis import settings as runs
 from hypothesis import strategies as st
 
 from stm.data.cohort.cohort import Cohort
+from stm.data.cohort.options import ReadOptions
 from stm.data.tasks.build import build_task
 from stm.data.tasks.stay_overlaps import count_companions
 from stm.data.views.stay_graph import stay_graph
@@ -49,9 +50,11 @@ def task_of(stays, contacts=(), edges="real", **target):
             [(p, staff, time(t)) for p, staff, t in contacts],
             columns=["patient_id", "staff_id", "contact_at"],
         ),
+        options=ReadOptions(end_dates="exclusive"),
     )
     return build_task(
-        cohort, Settings(target=Target(unit="stay", **target), graph=Graph(edges=edges))
+        cohort,
+        Settings(target=Target(unit="stay", join_stays=False, **target), graph=Graph(edges=edges)),
     )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from stm.data.cohort.options import ReadOptions
 from stm.data.cohort.schema import SCHEMAS
+from stm.data.cohort.screens import sought_in
 from stm.data.cohort.table import Source, Table
 from stm.data.cohort.validate import validate
 
@@ -44,6 +45,7 @@ class Cohort:
     Attributes:
         features: Table -> its feature columns.
         sources: Table -> its file, the row there of each row here, and what was left out.
+        conventions: The `date_order` and `end_dates` that the tables follow, where they matter.
     """
 
     def __init__(
@@ -62,7 +64,7 @@ class Cohort:
         self.options = options or ReadOptions()
         self.origin = origin or Origin()
         given = (swabs, stays, patients, rooms, observations, contacts, susceptibilities)
-        tables, features = validate(
+        tables, features, self.conventions = validate(
             dict(zip(SCHEMAS, given, strict=True)), self.options, self.origin.shifted_dates
         )
         self.swabs = tables["swabs"].cells
@@ -78,6 +80,12 @@ class Cohort:
     def tables(self) -> dict[str, pd.DataFrame]:
         """Copies of the tables, as `Cohort(**tables, options=cohort.options)` takes them."""
         return {name: getattr(self, name).copy(deep=False) for name in SCHEMAS}
+
+    @cached_property
+    def screens(self) -> list[str]:
+        """What the swabs were screened for, if a column or the result's own header says."""
+        header = self.sources["swabs"].headers.get("result", "")
+        return sorted(self.swabs["screened_for"].dropna().unique()) or sorted(sought_in(header))
 
     @cached_property
     def fingerprint(self) -> str:

@@ -4,16 +4,17 @@ import difflib
 import re
 import shlex
 from collections.abc import Mapping
-from dataclasses import replace
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stm.data.cohort.cells import spell
-from stm.data.cohort.options import ReadOptions, listed
+from stm.data.cohort.options import ReadOptions, Remembered, listed
 from stm.data.cohort.schema import (
     SCHEMAS,
+    TIMES,
     mapped_headers,
     normalise,
     refuse_too_many_rows,
@@ -26,7 +27,6 @@ from stm.errors import InputError
 
 # Of our own columns, only these are certain before the outcome is.
 KNOWN_AT_THE_START = ("site", "condition", "cleaning", "ward_id", "room_id", "bed_id")
-_TIMES = ("sampled_at", "reported_at", "start", "end", "observed_at", "contact_at")
 
 
 def name_columns(
@@ -38,7 +38,7 @@ def name_columns(
     refuse_too_many_rows(len(table.cells), name, source.name, options)
     table.validated = _came_from_a_cohort(name, table.cells)
     mapped = {} if table.validated else mapped_headers(name, options)
-    times = [header for column in _TIMES for header in mapped.get(column, ())]
+    times = [header for column in TIMES for header in mapped.get(column, ())]
     table.cells = join_split_times(table.cells, times, options)
     headers = [spell(header).strip() for header in table.cells.columns]
 
@@ -70,28 +70,48 @@ def name_columns(
         if position not in found.values()
         and (header or _filled(table.cells.iloc[:, position]).any())
     ]
+    taken = {squash(headers[at]): column for column, at in found.items()}
+    own_names = set(map(squash, headers))
+    source.passed_over = [
+        c for c in schema.columns if squash(c) in own_names and taken.get(squash(c)) != c
+    ]
+    if name == "swabs":
+        table.spare = {h: table.cells.iloc[:, at].set_axis(source.rows) for at, h in free.items()}
     table.drop(_empty_rows(table.cells), "empty")
     table.cells = table.cells.iloc[:, list(found.values())].set_axis(list(found), axis=1)
     return table, tuple(sorted(features))
 
 
 def refuse_unused_mappings(tables: Mapping[str, Table], options: ReadOptions) -> None:
-    """A mistyped header for an optional column would otherwise leave it unread."""
+    """A mistyped header would otherwise leave its column unread, or let another be read."""
+    if tables["swabs"].validated:
+        return
     for key, value in options.columns.items():
         scope = [key] if key in SCHEMAS else list(SCHEMAS)
         for column, header in value.items() if key in SCHEMAS else [(key, value)]:
+            wanted = listed(header)
             sources = [
                 tables[name].source
                 for name in scope
-                if column in SCHEMAS[name].columns and tables[name].source.headers
+                if column in SCHEMAS[name].columns
+                and tables[name].source.headers
+                and not tables[name].validated
+                and (key == name or column not in options.columns.get(name, {}))
             ]
-            if listed(header) and sources and not any(column in s.headers for s in sources):
+            used = any(
+                _is_named(source.headers[column], name)
+                for source in sources
+                if column in source.headers
+                for name in wanted
+            )
+            if sources and not used and not all(isinstance(name, Remembered) for name in wanted):
                 option = f"{key}.{column}" if key in SCHEMAS else key
                 spare = [header for source in sources for header in source.ignored]
+                spare += [source.headers[column] for source in sources if column in source.headers]
                 raise InputError(
-                    f"data.columns.{option} names {quote_all(listed(header))}, which is not a "
+                    f"data.columns.{option} names {quote_all(wanted)}, which is not a "
                     f"header in {' or '.join(source.name for source in sources)}.\n"
-                    f"Correct it or remove it. Headers not in use: {quote_all(spare) or 'none'}."
+                    f"Name the right one, or null. To choose from: {quote_all(spare) or 'none'}."
                 )
 
 
@@ -103,7 +123,7 @@ def override(key: str, value: str) -> str:
 
 def _as_table(name: str, given: pd.DataFrame | Table | None) -> Table:
     if isinstance(given, Table):
-        return Table(given.cells, replace(given.source, left_out=dict(given.source.left_out)))
+        return Table(given.cells, deepcopy(given.source))
     cells = pd.DataFrame() if given is None else given
     if not isinstance(cells, pd.DataFrame):
         raise InputError(
@@ -126,15 +146,15 @@ def _came_from_a_cohort(name: str, cells: pd.DataFrame) -> bool:
     )
 
 
+def _is_named(header: str, name: Any) -> bool:
+    return squash(header) == squash(name) or read_by_yaml_as(header, name)
+
+
 def _find(names: list[Any], free: dict[int, str], source: Source) -> int | None:
     for name in names:
         exact = [at for at, header in free.items() if header == str(name)]
         # A header that the user typed exactly settles a tie; one of our own names does not.
-        alike = [
-            at
-            for at, header in free.items()
-            if squash(header) == squash(name) or read_by_yaml_as(header, name)
-        ]
+        alike = [at for at, header in free.items() if _is_named(header, name)]
         matches = exact if exact and name != normalise(name) else alike
         if len(matches) > 1:
             raise _same_name(matches, free, source)
@@ -201,6 +221,8 @@ def _features(
                 "give its outcome away.\nRemove it from the list."
             )
         at = found.get(feature, _find([header], free, source))
+        if at is None and isinstance(header, Remembered):
+            continue
         if at is None:
             raise InputError(
                 f"data.features.{name} names {quote(header)}, which is not among the extra "

@@ -1,5 +1,7 @@
 """How to read a user's tables: the `data.*` keys of the config."""
 
+import codecs
+import zoneinfo
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
@@ -8,6 +10,12 @@ from stm.errors import InputError, unknown
 
 DATE_ORDERS = ("day_first", "month_first", "year_first")
 DECIMAL_MARKS = {"point": ".", "comma": ","}
+END_DATES = ("inclusive", "exclusive")
+ID_MATCHING = ("exact", "loose")
+
+
+class Remembered(str):
+    """A name or convention of a model's training data, which another export need not share."""
 
 
 @dataclass
@@ -44,13 +52,19 @@ class ReadOptions:
             may hold a mapping for that table alone.
         words: A meaning (`positive`, `negative`, `pending`, `before`, `after`, `patient`, `bed`,
             `room`) -> the user's word or words for it.
-        subject_by_site: A swab's `site` -> `patient`, `bed` or `room`.
+        subject_by_site: A swab's `site` -> `patient`, `bed`, `room` or `ignore`.
         ignore: Headers to leave unread, in any table.
         missing: Words that mean a gap, besides a blank and `NA`.
         result_delay_days: Days from sampling to report, where `reported_at` is not given.
         screened_for: The value or values of `screened_for` to keep.
         date_order: `day_first`, `month_first` or `year_first`, for dates such as 03/02/2021.
         decimal: `point` or `comma`, for numbers such as 1,234.
+        end_dates: Whether a stay's bare end date is its last day (`inclusive`), or the day from
+            whose 00:00 the patient has gone (`exclusive`).
+        timezone: The hospital's, such as `Europe/Zurich`, for times in UTC or with mixed offsets.
+        encoding: Of text files that are not UTF-8, if that is not Windows-1252.
+        ids: `loose` makes one id of those that differ only in case, leading zeros or a final
+            `.0`. `exact` says that ids which fail to join are meant so.
         fixed_layout: Let later rows, too, tell which ward a room is in, or which room a bed.
     """
 
@@ -66,6 +80,10 @@ class ReadOptions:
     screened_for: Any = None
     date_order: str | None = None
     decimal: str | None = None
+    end_dates: str | None = None
+    timezone: str | None = None
+    encoding: str | None = None
+    ids: str | None = None
     fixed_layout: bool = False
     limits: Limits = field(default_factory=Limits)
 
@@ -77,10 +95,23 @@ class ReadOptions:
         for key in ("tables", "columns", "words", "subject_by_site", "features", "limits"):
             if not isinstance(getattr(self, key), Mapping | Features | Limits):
                 raise InputError(f"data.{key} is a mapping. Write it as data.{key}.NAME=VALUE.")
-        if self.date_order not in (None, *DATE_ORDERS):
-            raise unknown("data.date_order", self.date_order, DATE_ORDERS)
-        if self.decimal not in (None, *DECIMAL_MARKS):
-            raise unknown("data.decimal", self.decimal, DECIMAL_MARKS)
+        choices = {
+            "date_order": DATE_ORDERS,
+            "decimal": DECIMAL_MARKS,
+            "end_dates": END_DATES,
+            "ids": ID_MATCHING,
+        }
+        for key, allowed in choices.items():
+            if getattr(self, key) not in (None, *allowed):
+                raise unknown(f"data.{key}", getattr(self, key), allowed)
+        if self.timezone and self.timezone not in (zones := zoneinfo.available_timezones()):
+            raise unknown("data.timezone", self.timezone, zones)
+        try:
+            "a".encode(codecs.lookup(str(self.encoding or "utf-8")).name)
+        except (LookupError, UnicodeError):
+            raise InputError(
+                f"Unknown data.encoding '{self.encoding}'. Give a name such as cp1250 or shift_jis."
+            ) from None
         if not isinstance(self.result_delay_days, int) or self.result_delay_days < 0:
             raise InputError(
                 f"data.result_delay_days is {self.result_delay_days}. "

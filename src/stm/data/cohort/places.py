@@ -25,8 +25,9 @@ _ALWAYS, _NEVER = np.iinfo(np.int64).min + 1, np.iinfo(np.int64).max
 def fill_places(tables: Mapping[str, Table], options: ReadOptions) -> None:
     """Complete each row's place from the rooms table, and from rows known by that row's day.
 
-    Later rows may make a place ambiguous, which is an error, but do not complete it: that would
-    let the future change a prediction. `options.fixed_layout` lifts this.
+    Later rows may make a place ambiguous, which is an error, but do not complete an earlier row:
+    that would let the future change a prediction. `options.fixed_layout` lifts this. `Layout`
+    makes the two names one place.
     """
     dated = {name: tables[name] for name in ("stays", "swabs", "observations")}
     for wanted, keys, blank in _STEPS:
@@ -38,21 +39,9 @@ def fill_places(tables: Mapping[str, Table], options: ReadOptions) -> None:
             days = table.cells[SCHEMAS[name].time].dt.floor("D").to_numpy().view(np.int64)
             _fill(table, gaps[name], layout, wanted, keys, _NEVER if options.fixed_layout else days)
 
-    _fill_rooms(tables["rooms"], tables, [table.cells for table in dated.values()])
-
-
-def _fill_rooms(rooms: Table, tables: Mapping[str, Table], dated: list[pd.DataFrame]) -> None:
-    gaps = _gaps(rooms.cells, WARD, [ROOM], None)
-    if not gaps.any():
-        return
-    layout = _layout(tables, WARD, [ROOM])
-    # A room that some row still knows by number alone keeps its features under that name too.
-    alone = pd.concat([cells[ROOM][cells[WARD].isna()] for cells in dated]).unique()
-    twice = gaps & rooms.cells[ROOM].isin(alone) & rooms.cells[ROOM].isin(layout[ROOM])
-    order = np.concatenate([np.arange(len(gaps)), np.flatnonzero(twice)])
-    rooms.cells = rooms.cells.take(order).reset_index(drop=True)
-    rooms.source.rows = rooms.source.rows[order]
-    _fill(rooms, np.pad(gaps, (0, twice.sum())), layout, WARD, [ROOM], _NEVER)
+    rooms = tables["rooms"]
+    if (gaps_in_rooms := _gaps(rooms.cells, WARD, [ROOM], None)).any():
+        _fill(rooms, gaps_in_rooms, _layout(tables, WARD, [ROOM]), WARD, [ROOM], _NEVER)
 
 
 def _gaps(cells: pd.DataFrame, wanted: str, keys: list[str], blank: str | None) -> np.ndarray:

@@ -27,6 +27,26 @@ tract upper
 """
 BODY_SITES = frozenset(_BODY.split())
 _BODY_WORDS = BODY_SITES | frozenset(_QUALIFIERS.split())
+_SURFACES = r"""(?ix)\b(?:
+    env|enviro\w*|surfaces?|umgebung\w*|ambient\w*|(?:bed|cot|hand|side)?\ ?rails?
+    |sinks?|(?:wash)?basins?
+    |showers?|sluice|toilets?|commodes?|bedpans?|mattress|pillows?|linen|doors?|handles?|curtains?
+    |keyboards?|(?:tele)?phones?|monitors?|pumps?|trolleys?|lockers?|tables?|chairs?|switch|bell
+    |stethoscopes?|equipment|faucets?|(?:waste)?water|staff|hcw|drain\ trap|floor\ drain|bed|room
+)\b"""
+_SURFACES_UNLESS_BODY = r"(?i)(?<!spinal )(?<!ascitic )(?<!pelvic )\b(?:taps?|floors?|walls?)\b"
+_LEAST_RUN = 5
+_OPTION = "data.subject_by_site"
+
+
+def is_surface(site: str) -> bool:
+    site = normalise(site).replace("_", " ")
+    bodily = not BODY_SITES.isdisjoint(site.split())
+    if bodily and re.search(r"\b(?:bed|room|surface)\b", site) and "rail" not in site:
+        return False  # A wound bed, a skin surface, a nose swabbed in a side room.
+    return bool(
+        re.search(_SURFACES, site) or (re.search(_SURFACES_UNLESS_BODY, site) and not bodily)
+    )
 
 
 def is_body_site(site: str) -> bool:
@@ -37,6 +57,8 @@ def is_body_site(site: str) -> bool:
 
 def settle_subjects(table: Table, options: ReadOptions) -> None:
     """Fill the `subject` column: from the row, else from its site, else from its first id."""
+    if "site" in table.cells:
+        table.drop((_mapped(table, options) == "ignore").to_numpy(), "of a site that is ignored")
     cells = table.cells
     filled = {subject: cells[column].notna().to_numpy() for subject, column in SUBJECT_IDS.items()}
     ids = np.sum(list(filled.values()), axis=0)
@@ -51,6 +73,7 @@ def settle_subjects(table: Table, options: ReadOptions) -> None:
     if "site" in cells and subjects.isna().any():
         subjects = _by_site(table, ids > 1, options)
     if subjects.isna().any():
+        _refuse_unfilled_ids(table, subjects.isna().to_numpy() & ~filled["patient"])
         first = np.argmax(list(filled.values()), axis=0)
         subjects = subjects.fillna(pd.Series(pd.array(list(filled), dtype="str").take(first)))
     for subject, column in SUBJECT_IDS.items():
@@ -63,26 +86,64 @@ def settle_subjects(table: Table, options: ReadOptions) -> None:
     cells["subject"] = subjects
 
 
-def _by_site(table: Table, several_ids: np.ndarray, options: ReadOptions) -> pd.Series:
-    option = "data.subject_by_site"
+def _mapped(table: Table, options: ReadOptions) -> pd.Series:
+    """What the user says that each row's site is of."""
+    meanings = [*SUBJECT_IDS, "ignore"]
     pairs = [
         (normalise(site) if isinstance(site, str) else site, subject)
-        for site, subject in word_pairs(options.subject_by_site, list(SUBJECT_IDS), option)
+        for site, subject in word_pairs(options.subject_by_site, meanings, _OPTION)
     ]
     sites = table.cells["site"]
+    mapped = {site: look_up(normalise(site), pairs, _OPTION) for site in sites.dropna().unique()}
+    return sites.map(mapped).astype("str")
+
+
+def _by_site(table: Table, several_ids: np.ndarray, options: ReadOptions) -> pd.Series:
+    sites, has_patient = table.cells["site"], table.cells["patient_id"].notna()
     names = sites.dropna().unique()
-    mapped = {site: look_up(normalise(site), pairs, option) for site in names}
-    subjects = table.cells["subject"].fillna(sites.map(mapped).astype("str"))
+    subjects = table.cells["subject"].fillna(_mapped(table, options))
     elsewhere = sites.isin([site for site in names if not is_body_site(site)])
-    unclear = (elsewhere & subjects.isna()).to_numpy() & several_ids
-    if unclear.any():
-        found = sites[unclear].unique()
-        table.refuse(
-            unclear,
-            "site",
-            "the row has several ids and {} is not a known body site, so it is unclear what "
-            "was swabbed",
-            f"Map each of {quote_all(found)} to patient, bed or room, "
-            f"as in {option}.{normalise(found[0])[:40]}=bed.",
-        )
+    surface = sites.isin([site for site in names if is_surface(site)])
+    table.refuse(
+        subjects.isna() & sites.notna() & ~elsewhere & ~has_patient,
+        "site",
+        "{} is a body site, but the row has no patient_id",
+        "If an id stands only on a patient's first row, fill it down.",
+    )
+    doubts = {
+        "the row has several ids and {} is not a known body site, so it is unclear what "
+        "was swabbed": elsewhere & several_ids,
+        "{} sounds like a surface, but the row has only a patient_id": surface & has_patient,
+    }
+    for problem, doubtful in doubts.items():
+        if (unclear := (doubtful & subjects.isna()).to_numpy()).any():
+            found = sites[unclear].unique()
+            table.refuse(
+                unclear,
+                "site",
+                problem,
+                f"Map each of {quote_all(found)} to patient, bed, room or ignore, "
+                f"as in {_OPTION}.{normalise(found[0])[:40]}=bed.",
+            )
     return subjects
+
+
+def _refuse_unfilled_ids(table: Table, no_patient: np.ndarray) -> None:
+    """Reports often name a patient on their first row alone, which leaves the bed's id as the
+    first that is filled. Then no patient is named twice, and each blank row goes on in time."""
+    cells = table.cells
+    if (
+        no_patient.sum() < _LEAST_RUN
+        or no_patient[0]
+        or cells["patient_id"].dropna().duplicated().mean() > 0.2
+    ):
+        return
+    time = cells["sampled_at" if "sampled_at" in cells else "observed_at"]
+    place = cells["room_id"].fillna("") + "|" + cells["bed_id"].fillna("")
+    if ((time > time.shift()) & (place == place.shift()))[no_patient].mean() > 0.7:
+        table.refuse(
+            no_patient,
+            "patient_id",
+            "the row has no patient_id, and seems to go on with the patient above it",
+            "Fill the ids down. If these rows are of beds or rooms, say so in a subject column.",
+        )

@@ -20,18 +20,28 @@ class Source:
             validated table's order.
         headers: Our name for each column that was read -> the user's header.
         ignored: Headers that were not read.
+        passed_over: Our columns whose own name was a header, and yet was not the one read.
         left_out: Why rows were left out -> how many.
+        changed: How rows were read other than as they were written -> how many.
         short_rows: Numbers of the rows that had fewer cells than the header.
         decimal: The decimal mark that goes with the file's delimiter.
+        encoding: Of a text file.
+        date_orders: The orders of day and month that its dates showed.
+        offsets: From UTC, in minutes, of the times that were read as written.
     """
 
     name: str
     rows: np.ndarray
     headers: dict[str, str] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)
+    changed: dict[str, int] = field(default_factory=dict)
     short_rows: list[int] = field(default_factory=list)
     decimal: str = "."
+    encoding: str | None = None
+    date_orders: set[str] = field(default_factory=set)
+    offsets: set[int] = field(default_factory=set)
 
     def locate(self, position: int, column: str | None = None) -> str:
         place = f"{self.name}, row {self.rows[position]}"
@@ -40,11 +50,17 @@ class Source:
 
 @dataclass
 class Table:
-    """Cells, with their source. `validated` marks a table that came out of another cohort."""
+    """Cells, with their source.
+
+    Attributes:
+        validated: Whether it came out of another cohort.
+        spare: The columns that are not read, by header, each indexed by `source.rows`.
+    """
 
     cells: pd.DataFrame
     source: Source
     validated: bool = False
+    spare: dict[str, pd.Series] = field(default_factory=dict)
 
     def column(self, name: str) -> pd.Series:
         """A column, which is all gaps if the table lacks it."""
@@ -71,6 +87,10 @@ class Table:
             self.source.left_out[reason] = self.source.left_out.get(reason, 0) + lost
         self.cells = self.cells.take(positions).reset_index(drop=True)
         self.source.rows = self.source.rows[positions]
+
+    def count(self, rows: Any, change: str) -> None:
+        if rows:
+            self.source.changed[change] = self.source.changed.get(change, 0) + int(rows)
 
     def drop(self, unwanted: np.ndarray, reason: str) -> None:
         if unwanted.any():

@@ -59,9 +59,15 @@ def date_text(days: Any) -> Any:
 def parse_day(date: object, key: str) -> int:
     """The day of a date that the user gave as the option `key`."""
     try:
-        return int(day_of(pd.to_datetime(pd.Series([str(date)]), format="ISO8601"))[0])
+        time = pd.to_datetime(pd.Series([str(date)]), format="ISO8601").dt.tz_localize(None)
     except ValueError as error:
         raise InputError(f"{key}: '{date}' is not a date. Write it as YYYY-MM-DD.") from error
+    if day_of(time)[0] != known_day(time)[0]:
+        raise InputError(
+            f"{key}: '{date}' has a clock time, but predictions use what was known at 00:00. "
+            "Give a date alone: the next one takes in all of this day."
+        )
+    return int(day_of(time)[0])
 
 
 def last_day(cohort: "Cohort") -> int:

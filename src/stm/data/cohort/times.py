@@ -11,15 +11,15 @@ import pyarrow.compute as pc
 
 from stm.data.cohort.cells import VALUE_GAPS, distinct, gap_words
 from stm.data.cohort.numbers import as_numbers
-from stm.data.cohort.options import DATE_ORDERS, ReadOptions
+from stm.data.cohort.options import DATE_ORDERS, ReadOptions, Remembered
 from stm.data.cohort.table import Table
+from stm.data.cohort.time_zones import to_local_time
 
 UNIT = "datetime64[us]"
-# An offset is matched only to be left out: converting to UTC could change a swab's day.
 _DAY_AND_CLOCK = (
     r"(?is)^(?P<day>.*?)(?:(?:T|[\s\pZ,:]+(?:at )?)(?P<hour>\d{1,2})[:h](?P<minute>\d\d)"
     r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?[\s\pZ]*(?:(?P<half>[ap])\.?m\.?)?"
-    r"\s*(?:Z|[A-Z]{2,4}T|UTC)?\s*(?:[+-]\d\d?(?::?\d\d)?)?)?$"
+    r"\s*(?P<zone>Z|[A-Z]{2,4}T|UTC)?\s*(?P<offset>[+-]\d\d?(?::?\d\d)?)?)?$"
 )
 _MONTHS = (
     "january januar janvier janner enero gennaio januari janeiro",
@@ -43,8 +43,15 @@ _SERIALS = (20_000, 80_000)
 
 def read_times(table: Table, name: str, options: ReadOptions) -> pd.Series:
     column = table.column(name)
-    if isinstance(column.dtype, pd.DatetimeTZDtype | np.dtypes.DateTime64DType):
-        return column.dt.tz_localize(None).astype(UNIT)
+    if isinstance(column.dtype, np.dtypes.DateTime64DType):
+        return column.astype(UNIT)
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        written = column.dt.tz_localize(None).astype(UNIT)
+        offsets = (written - column.dt.tz_convert(None)).dt.total_seconds() / 60
+        rows = np.arange(len(column))
+        return pd.Series(
+            to_local_time(table, name, rows, written.to_numpy(), offsets.to_numpy(), options)
+        )
     if name not in table.cells or column.empty:
         return pd.Series(pd.NaT, index=column.index, dtype=UNIT)
     if column.dtype == "str" and (iso := _read_iso(column, options)) is not None:
@@ -81,19 +88,54 @@ def _read_any(
     day_codes, days = pd.factorize(pc.struct_field(parts, "day").to_pandas())
     readings = {
         order: np.array([_read_day(day, order) for day in days], dtype=UNIT)
-        for order in ([options.date_order] if options.date_order else DATE_ORDERS)
+        for order in DATE_ORDERS
     }
-    order = options.date_order or _settle_order(table, name, day_codes[codes], days, readings)
+    order = options.date_order
+    if order is None or isinstance(order, Remembered):
+        order = _settle_order(table, name, day_codes[codes], days, readings, order)
     times = readings[order][day_codes] + _read_clock(parts)
     seconds = np.round(serial.to_numpy()[is_serial] * 86_400)
     times[is_serial] = _SPREADSHEET_EPOCH + seconds.astype("timedelta64[s]")
-    return times
+    _refuse_half_converted(table, name, codes, text, times, is_serial)
+    return to_local_time(table, name, codes, times, _read_offsets(parts), options)
+
+
+def _refuse_half_converted(
+    table: Table,
+    name: str,
+    codes: np.ndarray,
+    text: pd.Series,
+    times: np.ndarray,
+    is_serial: np.ndarray,
+) -> None:
+    """A spreadsheet that expects the other order converts 01/03, wrongly, and leaves 13/03."""
+    dates = pd.Series(times).dt.floor("D").dropna()
+    converted = dates[(text.str.match(r"\d{4}-") | is_serial)[dates.index]].drop_duplicates()
+    left = dates[text.str.match(r"\d\d?[-/.]\d\d?[-/.]\d\d")[dates.index]]
+    moved = converted[converted.dt.day != converted.dt.month]
+    if moved.empty or left.empty or (converted.dt.day > 12).any() or (left.dt.day <= 12).any():
+        return
+    swapped = pd.to_datetime({"year": moved.dt.year, "month": moved.dt.day, "day": moved.dt.month})
+    if len(moved) > 2 or np.ptp(np.r_[swapped, left]) <= np.ptp(np.r_[moved, left]):
+        table.refuse(
+            np.isin(codes, moved.index),
+            name,
+            "{} seems to have its day and month swapped. A spreadsheet has turned days 1 to 12 "
+            "into dates, and left later days as text, as it does when it expects the other order",
+            "Export the dates again as YYYY-MM-DD, or use the file as it was before the "
+            "spreadsheet opened it.",
+        )
 
 
 def _settle_order(
-    table: Table, name: str, codes: np.ndarray, days: pd.Index, readings: dict[str, np.ndarray]
+    table: Table,
+    name: str,
+    codes: np.ndarray,
+    days: pd.Index,
+    readings: dict[str, np.ndarray],
+    usual: str | None,
 ) -> str:
-    """The one order in which the column can be read."""
+    """The one order in which the column can be read; if there are several, the `usual` one."""
     day_first, month_first, year_first = (readings[order] for order in DATE_ORDERS)
     fix = "Say which: data.date_order=day_first or data.date_order=month_first."
     # Dotted dates put the day first wherever they are the custom.
@@ -106,10 +148,14 @@ def _settle_order(
         "{} has the month first, unlike other dates in this column or of this form",
         "Correct it, or if all have the month first, set data.date_order=month_first.",
     )
+    differs = ~np.isnat(day_first) & (day_first != month_first)
     if not needs_day.any() and not needs_month.any():
-        differs = ~np.isnat(day_first) & (day_first != month_first)
+        if usual:
+            return usual
         table.refuse(differs[codes], name, "{} could be day-first or month-first", fix)
     order = "month_first" if needs_month.any() else "day_first"
+    if needs_day.any() or needs_month.any():
+        table.source.date_orders.add(order)
 
     # 21/02/03 and 21/02/28 are more likely one February than 25 years apart.
     short = ~np.isnat(year_first) & ~np.isnat(readings[order]) & (year_first != readings[order])
@@ -161,6 +207,22 @@ def _read_month(text: str) -> int:
         if len(text) >= 3 and f" {text}" in f" {names}"
     ]
     return fits[0] if len(fits) == 1 else int(text)
+
+
+def _read_offsets(parts: pa.Array) -> np.ndarray:
+    """Minutes ahead of UTC, or NaN."""
+
+    def minutes(zone: str) -> float:
+        found = re.search(r"([+-])(\d\d??):?(\d\d)?$", zone)
+        if found is None:
+            return 0 if zone.upper() in ("Z", "UTC") else np.nan
+        return int(f"{found[1]}1") * (60 * int(found[2]) + int(found[3] or 0))
+
+    written = (pc.struct_field(parts, name) for name in ("zone", "offset"))
+    codes, zones = pd.factorize(
+        pc.binary_join_element_wise(*written, pa.scalar("", parts.type[0].type)).to_pandas()
+    )
+    return np.array([*map(minutes, zones), np.nan])[codes]
 
 
 def _read_clock(parts: pa.Array) -> np.ndarray:

@@ -5,18 +5,22 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.cells import distinct, read_text
-from stm.data.cohort.headers import name_columns, override, refuse_unused_mappings
+from stm.data.cohort.cells import read_text
+from stm.data.cohort.headers import name_columns, refuse_unused_mappings
 from stm.data.cohort.numbers import as_numbers, read_feature
-from stm.data.cohort.options import ReadOptions, listed
+from stm.data.cohort.options import ReadOptions
 from stm.data.cohort.order import distinct_rows, row_keys
 from stm.data.cohort.places import fill_places
 from stm.data.cohort.schema import PLACE, SCHEMAS, TIMES
+from stm.data.cohort.screens import choose_screen, refuse_pooled_screens
+from stm.data.cohort.spellings import merge_spellings
+from stm.data.cohort.stay_ends import settle_stay_ends
 from stm.data.cohort.subjects import settle_subjects
-from stm.data.cohort.table import Table, quote, quote_all
+from stm.data.cohort.superseded import drop_answered_swabs
+from stm.data.cohort.table import Table, quote
+from stm.data.cohort.time_zones import refuse_unknown_zone
 from stm.data.cohort.times import read_times
-from stm.data.cohort.words import VOCABULARY, fold, look_up, read_words
-from stm.errors import InputError
+from stm.data.cohort.words import VOCABULARY, read_words
 
 _NEVER_BLANK = {
     "swabs": ("sampled_at",),
@@ -36,30 +40,37 @@ _SORTED_BY = {
 
 def validate(
     given: Mapping[str, pd.DataFrame | Table | None], options: ReadOptions, shifted_dates: bool
-) -> tuple[dict[str, Table], dict[str, tuple[str, ...]]]:
-    """Every table, validated and in canonical order, and the feature columns of each."""
+) -> tuple[dict[str, Table], dict[str, tuple[str, ...]], dict[str, str]]:
+    """Every table, validated and in canonical order; the feature columns of each; and the
+    conventions that the rows follow, as options."""
     tables, features = {}, {}
     for name in SCHEMAS:
         tables[name], features[name] = name_columns(name, given[name], options)
     refuse_unused_mappings(tables, options)
-    _choose_screen(tables["swabs"], options)
+    choose_screen(tables["swabs"], options)
     for name, table in tables.items():
         _read_cells(name, table, features[name], options)
-    _settle_stay_ends(tables["stays"])
+    refuse_unknown_zone(tables.values())
+    merge_spellings(tables, options)
+    conventions = {"end_dates": settle_stay_ends(tables["stays"], options)}
+    if len(orders := set().union(*(table.source.date_orders for table in tables.values()))) == 1:
+        conventions["date_order"] = orders.pop()
     if not shifted_dates:
+        refuse_pooled_screens(tables["swabs"], options)
         _refuse_long_span(tables, options)
 
     settle_subjects(tables["swabs"], options)
     settle_subjects(tables["observations"], options)
     _keep_subject_ids(tables["observations"].cells)
     fill_places(tables, options)
+    drop_answered_swabs(tables["swabs"])
 
     for name, table in tables.items():
         table.keep(distinct_rows(table.cells, _SORTED_BY.get(name, ())), "repeated")
     _refuse_second_rows(tables["patients"], ["patient_id"], "patient")
     _refuse_second_rows(tables["rooms"], ["ward_id", "room_id"], "room")
     _merge_ties(tables["observations"], features["observations"])
-    return tables, features
+    return tables, features, {key: value for key, value in conventions.items() if value}
 
 
 def _read_cells(name: str, table: Table, features: tuple[str, ...], options: ReadOptions) -> None:
@@ -94,35 +105,6 @@ def _read_cells(name: str, table: Table, features: tuple[str, ...], options: Rea
     table.cells = pd.DataFrame(cells, copy=False)
 
 
-def _choose_screen(swabs: Table, options: ReadOptions) -> None:
-    """Keep one kind of screen, since a negative counts only for what was sought."""
-    if "screened_for" not in swabs.cells:
-        if listed(options.screened_for):
-            raise InputError(
-                f"data.screened_for is set, but {swabs.source.name} has no such column.\n"
-                "Name its header with data.columns.screened_for, or remove the option."
-            )
-        return
-    codes, text = distinct(swabs.cells["screened_for"], options)
-    found = sorted({fold(word): word for word in text.dropna()}.values())
-    where = f"{swabs.source.name}, column {quote(swabs.source.headers['screened_for'])}"
-    chosen = [(word, "chosen") for word in listed(options.screened_for)]
-    if not chosen and len(found) > 1:
-        raise InputError(
-            f"{where}: the swabs were screened for {quote_all(found)}, and a negative for one "
-            f"says nothing about another.\nChoose one: {override('data.screened_for', found[0])}."
-        )
-    if not chosen or (swabs.validated and not found):
-        return
-    wanted = text.isin([w for w in text.dropna() if look_up(w, chosen, "data.screened_for")])
-    if len(codes) and not wanted.any():
-        raise InputError(
-            f"{where}: no swab was screened for {quote_all(listed(options.screened_for))}.\n"
-            f"Set data.screened_for to one of: {quote_all(found) or 'null, as all are blank'}."
-        )
-    swabs.drop(~wanted.to_numpy()[codes], "not screened for what was chosen")
-
-
 def _refuse_long_span(tables: Mapping[str, Table], options: ReadOptions) -> None:
     columns = [
         (table, column)
@@ -147,19 +129,6 @@ def _refuse_long_span(tables: Mapping[str, Table], options: ReadOptions) -> None
             "Correct the year. If the date stands for 'none yet', blank it or list it in "
             "data.missing. If it is right, raise data.limits.years.",
         )
-
-
-def _settle_stay_ends(stays: Table) -> None:
-    start, end = stays.cells["start"], stays.cells["end"]
-    end = end.mask(end.dt.year == 9999)  # How databases write "not yet".
-    # An end given as a bare date is 00:00, which on the day of arrival is before the start.
-    stays.cells["end"] = end = end.mask(end == start.dt.floor("D"), start)
-    stays.refuse(
-        end < start,
-        "end",
-        "the stay ends on {}, before it starts",
-        "Correct the dates, or leave the end blank if the patient is still there.",
-    )
 
 
 def _keep_subject_ids(observations: pd.DataFrame) -> None:

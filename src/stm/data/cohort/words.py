@@ -49,6 +49,18 @@ def read_words(table: Table, name: str, options: ReadOptions) -> pd.Series:
             f"Words not understood: {quote_all(words, most=12)}.\nList each under its meaning, "
             f"as in {example}; likewise {' and '.join(f'data.words.{m}' for m in others)}.",
         )
+    if name == "result":
+        # Beside "negative", and with no "+", a dash more likely stands for no result.
+        folded = text.map(fold, na_action="ignore")
+        dash = (folded == "-") & (look_up("-", theirs, "data.words") is None)
+        if ((meanings == "negative") & ~dash).any() and not (folded == "+").any():
+            table.refuse(
+                (dash & ~text.isin(gap_words(options))).to_numpy()[codes],
+                name,
+                "{} could be a negative or no result, since other negatives are spelt out",
+                "Say which: 'data.words.negative=[-]' or 'data.words.pending=[-]'.",
+            )
+            meanings = meanings.mask(dash)
     return expand(meanings, codes)
 
 

@@ -1,7 +1,6 @@
 """Reading CSV and its relatives into cells of text."""
 
 import csv
-import gzip
 import io
 from itertools import islice
 from pathlib import Path
@@ -9,26 +8,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from stm.data.cohort.options import ReadOptions
-from stm.data.cohort.schema import refuse_too_many_rows
 from stm.data.cohort.table import Source, Table
-from stm.data.sources.header_row import SEARCHED_ROWS, find_header
+from stm.data.sources.header_row import (
+    SEARCHED_ROWS,
+    count_named,
+    find_header,
+    leave_out_title,
+    required_names,
+)
+from stm.data.sources.text import CHUNK, read_utf8
 from stm.errors import InputError
 
 DELIMITERS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-MAX_BYTES = 4 * 2**30
-_CHUNK = 2**24
 _OPEN_QUOTE = "a double quote opens a cell and is not closed, so the cell swallows later rows"
 _CLOSE_IT = "Remove the quote, or close it."
 
 
 def read_delimited(path: Path, table: str, options: ReadOptions) -> Table:
     """Rows are numbered as a spreadsheet would show them: titles and empty rows count."""
-    data = _read_utf8(path, table, options)
+    data, encoding = read_utf8(path, table, options)
     top = data[: 2**18].splitlines(keepends=True)[: 2 * SEARCHED_ROWS]
     lines = [line.decode(errors="ignore") for line in top]
     rows = {mark: _split(lines, mark) for mark in DELIMITERS}
@@ -41,37 +42,18 @@ def read_delimited(path: Path, table: str, options: ReadOptions) -> Table:
         raise InputError(f"{path.name} is empty.\nGive it a header and rows, or remove it.")
     headers, used_lines = rows[delimiter][position]
     source = Source(path.name, np.arange(0), decimal="," if delimiter == ";" else ".")
+    source.encoding = encoding
+    leave_out_title([cells for cells, _ in rows[delimiter][:position]], table, source)
     body = pa.py_buffer(data)[sum(map(len, top[:used_lines])) :]
-    cells = _parse(body, delimiter, len(headers), position + 1, source)
+    cells = _parse(
+        body, delimiter, len(headers), position + 1, source, required_names(table, options)
+    )
     source.rows = np.arange(len(cells)) + position + 2
     result = Table(cells, source)
     if b'"' in data and data.count(b"\n") + (data[-1:] != b"\n") != used_lines + len(cells):
         _refuse_open_quote(result, delimiter)
-    result.cells = cells.set_axis(headers, axis=1)
+    result.cells = cells.set_axis(headers + [""] * (cells.shape[1] - len(headers)), axis=1)
     return result
-
-
-def _read_utf8(path: Path, table: str, options: ReadOptions) -> bytes:
-    data, lines = bytearray(), 0
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        while chunk := file.read(_CHUNK):
-            data += chunk
-            lines += chunk.count(b"\n")
-            refuse_too_many_rows(lines - SEARCHED_ROWS, table, path.name, options)
-            if len(data) > MAX_BYTES:
-                raise InputError(
-                    f"{path.name} holds more than {MAX_BYTES // 2**30} GiB of text, the limit.\n"
-                    "Export fewer columns, or save it as Parquet."
-                )
-    # Asked which encodings can decode the bytes at all: its own ranking misreads short UTF-8 files.
-    fits = from_bytes(data, cp_isolation=ENCODINGS, threshold=np.inf, preemptive_behaviour=False)
-    text = min(fits, key=lambda fit: ENCODINGS.index(fit.encoding), default=None)
-    if text is None or "\0" in str(text):
-        raise InputError(
-            f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252.\n"
-            "Save it as 'CSV UTF-8'. If it is a workbook, end its name with .xlsx."
-        )
-    return str(text).removeprefix("\ufeff").encode()
 
 
 def _split(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:
@@ -86,7 +68,14 @@ def _split(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:
     return rows
 
 
-def _parse(body: pa.Buffer, delimiter: str, width: int, above: int, source: Source) -> pd.DataFrame:
+def _parse(
+    body: pa.Buffer,
+    delimiter: str,
+    width: int,
+    above: int,
+    source: Source,
+    required: list[set[str]],
+) -> pd.DataFrame:
     names = [str(position) for position in range(width)]
     if not body.size:
         return pd.DataFrame(columns=names, dtype="str")
@@ -99,7 +88,7 @@ def _parse(body: pa.Buffer, delimiter: str, width: int, above: int, source: Sour
     cells = arrow_csv.read_csv(
         body,
         # Arrow numbers rows only when it reads on one thread.
-        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_CHUNK),
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=CHUNK),
         arrow_csv.ParseOptions(
             delimiter=delimiter,
             newlines_in_values=True,
@@ -110,20 +99,29 @@ def _parse(body: pa.Buffer, delimiter: str, width: int, above: int, source: Sour
     ).to_pandas()
     if not uneven:
         return cells
-    evened = [_even(text, delimiter, width, above + row, source) for row, text in uneven.items()]
+    evened = []
+    for row, text in uneven.items():
+        own = _cells_of(text, delimiter, above + row, source)
+        lettered = not any(cell[:1].isdigit() for cell in own[:3])
+        if lettered and count_named(own, required) == len(required):
+            width = len(own)  # Another export starts here, with a header of its own.
+        evened.append(_even(own, delimiter, width, above + row, source))
     positions = np.array(list(uneven)) - 1
     cells.index = pd.Index(np.delete(np.arange(len(cells) + len(uneven)), positions))
-    others = pd.DataFrame(evened, index=positions, columns=names, dtype="str")
-    return pd.concat([cells, others]).sort_index().reset_index(drop=True)
+    others = pd.DataFrame(evened, index=positions, dtype="str").rename(columns=str)
+    return pd.concat([cells, others]).fillna("").sort_index().reset_index(drop=True)
 
 
-def _even(text: str, delimiter: str, width: int, row: int, source: Source) -> list[str]:
-    """A row with too few or too many cells, brought to the header's width if nothing is lost."""
+def _cells_of(text: str, delimiter: str, row: int, source: Source) -> list[str]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
-        cells = next(reader, [])
+        return next(reader, [])
     except csv.Error as error:
         raise InputError(f"{source.name}, row {row}: {_OPEN_QUOTE}.\n{_CLOSE_IT}") from error
+
+
+def _even(cells: list[str], delimiter: str, width: int, row: int, source: Source) -> list[str]:
+    """A row with too few or too many cells, brought to the header's width if nothing is lost."""
     if "".join(cells[width:]).strip():
         raise InputError(
             f"{source.name}, row {row}: it has {len(cells)} cells, but the header has {width}.\n"

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -15,10 +17,11 @@ from python_calamine import CalamineError
 from stm.data.cohort.cells import spell
 from stm.data.cohort.cohort import Cohort, Origin
 from stm.data.cohort.headers import override
-from stm.data.cohort.options import ReadOptions, updated
+from stm.data.cohort.options import ReadOptions, Remembered, updated
 from stm.data.cohort.schema import SCHEMAS, refuse_too_many_rows, squash
 from stm.data.cohort.table import Source, Table, quote, quote_all
 from stm.data.sources.delimited import read_delimited
+from stm.data.sources.pasted import join_pasted
 from stm.data.sources.workbook import likeliest_sheets, read_sheet, sheet_names
 from stm.errors import InputError, unknown
 
@@ -99,11 +102,9 @@ def _match(names: list[str], kind: str, path: Path, options: ReadOptions) -> dic
         wanted = options.tables.get(table, table)
         if wanted is None or (table not in options.tables and table in claimed):
             continue
-        fits = [name for name in names if name == spell(wanted)] or [
-            name
-            for name in names
-            if squash(wanted) in (squash(name), squash(name[: len(name) - len(_suffix(name))]))
-        ]
+        fits = _named(names, wanted)
+        if isinstance(wanted, Remembered):
+            fits = fits or _named(names, table)
         if len(fits) > 1:
             raise InputError(
                 f"{path} has more than one {kind} for {table}: {quote_all(fits)}.\n"
@@ -111,7 +112,7 @@ def _match(names: list[str], kind: str, path: Path, options: ReadOptions) -> dic
             )
         if fits:
             found[table] = fits[0]
-        elif table in options.tables:
+        elif table in options.tables and not isinstance(wanted, Remembered):
             raise InputError(
                 f"data.tables.{table} names {quote(wanted)}, but {path} has no such {kind}.\n"
                 f"Its {kind}s are: {quote_all(names, most=20) or 'none'}."
@@ -132,6 +133,14 @@ def _match(names: list[str], kind: str, path: Path, options: ReadOptions) -> dic
     return found
 
 
+def _named(names: list[str], wanted: Any) -> list[str]:
+    return [name for name in names if name == spell(wanted)] or [
+        name
+        for name in names
+        if squash(wanted) in (squash(name), squash(name[: len(name) - len(_suffix(name))]))
+    ]
+
+
 def _suffix(name: str) -> str:
     return next((suffix for suffix in SUFFIXES if name.lower().endswith(suffix)), "")
 
@@ -143,12 +152,7 @@ def _read_table(file: Path, sheet: str | None, name: str, options: ReadOptions) 
         table = read_delimited(file, name, options)
     else:
         table = read_sheet(file, sheet, name, options)
-    # Exports that were pasted one under another repeat their header.
-    is_header = np.ones(len(table.cells), dtype=bool)
-    for position, header in enumerate(table.cells.columns):
-        if is_header.any():
-            is_header &= (table.cells.iloc[:, position] == header).to_numpy()
-    table.drop(is_header, "a copy of the header")
+    join_pasted(table, name, options)
     return table
 
 
@@ -167,7 +171,17 @@ def _read_parquet(file: Path, name: str, options: ReadOptions) -> Table:
 def _readable(file: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, zlib.error, pa.ArrowException, CalamineError) as error:
+    except MemoryError:  # Arrow's is an ArrowException too, and is not the file's fault.
+        raise
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        pa.ArrowException,
+        CalamineError,
+        BadZipFile,
+        ParseError,
+    ) as error:
         raise InputError(
             f"{file} cannot be read: {quote(error, width=160)}.\nCheck that you may open it, that "
             "it is complete, has no password, and is the kind of file that its name says."

@@ -1,12 +1,34 @@
 """Finding a table's header, under whatever title an export puts above it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from stm.data.cohort.options import ReadOptions
 from stm.data.cohort.schema import SCHEMAS, mapped_headers, squash
+from stm.data.cohort.table import Source
+from stm.errors import InputError
 
 SEARCHED_ROWS = 100
+_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d\d")
+_MOST_DATED_TITLES = 2
+
+
+def names_for(columns: Iterable[str], table: str, options: ReadOptions) -> set[str]:
+    """Every header that stands for one of these columns, squashed."""
+    mapped = mapped_headers(table, options)
+    names = [str(name) for column in columns for name in (column, *mapped.get(column, ()))]
+    return {squash(part) for name in names for part in (name, name.partition("+")[0])} - {""}
+
+
+def required_names(table: str, options: ReadOptions) -> list[set[str]]:
+    return [names_for(one_of, table, options) for one_of in SCHEMAS[table].required]
+
+
+def count_named(row: Sequence[Any], required: list[set[str]]) -> int:
+    """How many of the required columns a row names."""
+    cells = set(map(squash, row))
+    return sum(not names.isdisjoint(cells) for names in required)
 
 
 def find_header(
@@ -14,18 +36,35 @@ def find_header(
 ) -> tuple[int, tuple[int, int]]:
     """The position of the header among a file's first rows, and how well that row fits.
 
-    It is the row that names most of the required columns. If none does, it is the first of the
-    widest, so that the error can list the user's real headers.
+    It is the first row that names every required column. If none does, it is the widest of those
+    that name most, so that the error can list the user's real headers.
     """
-    mapped = mapped_headers(table, options)
-    required = [
-        {squash(name) for column in one_of for name in (column, *mapped.get(column, ()))}
-        for one_of in SCHEMAS[table].required
-    ]
-    cells = [[squash(cell) for cell in row if str(cell).strip()] for row in rows]
-    named = [sum(not names.isdisjoint(row) for names in required) for row in cells]
-    if not any(cells):
+    required, filled = required_names(table, options), list(map(_filled, rows))
+    if not any(filled):
         return -1, (0, 0)
-    fits = [(count, len(row)) for count, row in zip(named, cells, strict=True)]
-    best = max(fits)
+    fits = [(count_named(row, required), len(row)) for row in filled]
+    best = next((fit for fit in fits if fit[0] == len(required)), max(fits))
     return fits.index(best), best
+
+
+def leave_out_title(rows: Sequence[Sequence[Any]], table: str, source: Source) -> None:
+    """Count the rows above the header, and refuse them if they look like data."""
+    title = [row for row in map(_filled, rows) if row]
+    dated = [
+        row
+        for row in title
+        if len(row) >= len(SCHEMAS[table].required) > 1
+        and any(_DATE.match(str(cell).strip()) for cell in row)
+    ]
+    if len(dated) > _MOST_DATED_TITLES:
+        raise InputError(
+            f"{source.name}: {len(dated):,} rows above the header look like data. Was it sorted "
+            "with its header, or joined to an export with other headers?\n"
+            "Put the header on top, or name the first header's columns with data.columns."
+        )
+    if title:
+        source.left_out["above the header"] = len(title)
+
+
+def _filled(row: Sequence[Any]) -> list[Any]:
+    return [cell for cell in row if str(cell).strip()]

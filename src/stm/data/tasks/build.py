@@ -24,9 +24,10 @@ def build_screening_task(
     day: int,
     condition: str | None = None,
     cleaning: str | None = None,
+    all_known: bool = False,
 ) -> Task:
     """Earlier targets as history, and on `day` an unlabelled one for all that are present."""
-    record = Record(cohort, settings.target, horizon=day)
+    record = Record(cohort, settings.target, day, all_known)
     if settings.target.unit == "swab":
         return screening_task(record, settings, day, condition, cleaning)
     from stm.data.tasks.stays import open_stay_task

@@ -1,12 +1,13 @@
 """A cohort in codes and known days: what every target, feature and edge is read from."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.layout import PATIENT, Layout
+from stm.data.cohort.layout import BED, PATIENT, Layout
 from stm.data.cohort.time_rule import (
     DAY,
     NEVER,
@@ -14,6 +15,7 @@ from stm.data.cohort.time_rule import (
     Ledger,
     known_day,
     microseconds,
+    pick,
     result_known_day,
 )
 from stm.data.tasks.results import Results
@@ -24,6 +26,8 @@ from stm.settings import Target
 class Record:
     """Args:
         horizon: the last day that will be asked about, if it is after the last swab or arrival.
+        all_known: whether every result so far counts as known on that day, as those in an export
+            are, whatever their `reported_at` or the usual delay.
 
     Attributes:
         source: the rows of `cohort.swabs` that bear on the target, with results to match it.
@@ -31,7 +35,9 @@ class Record:
         stays: `cohort.stays` row for row; see `coded_stays`.
     """
 
-    def __init__(self, cohort: Cohort, target: Target, horizon: int = -NEVER) -> None:
+    def __init__(
+        self, cohort: Cohort, target: Target, horizon: int = -NEVER, all_known: bool = False
+    ) -> None:
         self.cohort = cohort
         self.layout = layout = Layout(cohort)
         self.source = source = _narrowed(cohort, target).reset_index(drop=True)
@@ -49,7 +55,11 @@ class Record:
             }
         )
         stated.loc[(source["subject"] == "room").to_numpy(bool), "bed"] = -1
-        self.swabs = locate(self.stays, stated)
+        if all_known:
+            early = (stated["known"] < NEVER) & (stated["day"] < horizon)
+            stated.loc[early, "known"] = stated["known"].clip(upper=horizon)
+        self._completed = self._days_completed(stated)
+        self.swabs = self._complete(locate(self.stays, stated))
         self.results = Results(self.swabs)
         last_arrival = self.stays["start"].to_numpy().max(initial=-NEVER * DAY) // DAY
         self.horizon = max(
@@ -68,7 +78,7 @@ class Record:
         """Each patient present at 00:00 of each day: `entity`, `day`, `stay` and place."""
         swabs = self.swabs.sort_values(["entity", "time", *PLACE])
         patients = swabs[self.layout.kind[swabs["entity"]] == PATIENT]
-        return take_census(self.stays, patients, self.horizon)
+        return self._complete(take_census(self.stays, patients, self.horizon))
 
     @cached_property
     def _presence(self) -> Ledger:
@@ -77,6 +87,19 @@ class Record:
     def census_row(self, entity: Ints, day: Ints) -> Ints:
         """The row of `census` for each patient and day, or -1 if they were not there."""
         return self._presence.on(entity, day)
+
+    def owners(self, rows: pd.DataFrame) -> Ints:
+        """Whose details each row may hold: a surface's swab can name its occupant."""
+        entity, day = rows["entity"].to_numpy(), rows["day"].to_numpy()
+        named = (
+            self.source["patient_id"].notna() & (self.source["subject"] != "patient")
+        ).to_numpy()
+        if not named.any():
+            return entity
+        swabs = self.swabs[named]
+        latest = Ledger(swabs["entity"].to_numpy(), swabs["day"].to_numpy()).latest(entity, day)
+        occupant = pick(self.layout.codes("patient", self.source[named]), latest, -1)
+        return np.where(occupant >= 0, occupant, entity)
 
     @cached_property
     def contacts(self) -> pd.DataFrame:
@@ -93,18 +116,65 @@ class Record:
     @cached_property
     def place_known(self) -> Ints:
         """For each code of a ward, room or bed, the first day on which it is known to exist."""
-        layout, cohort = self.layout, self.cohort
-        first = np.full(len(layout.kind) + 1, NEVER)
-        mentions = [
-            (self.stays, -(-self.stays["start"].to_numpy() // DAY)),
-            (self.swabs, self.swabs["day"].to_numpy() + 1),
-            (layout.places(cohort.observations), known_day(cohort.observations["observed_at"])),
-            (layout.places(cohort.rooms), np.full(len(cohort.rooms), -NEVER)),
-        ]
-        for places, known in mentions:
+        rooms = self.cohort.rooms
+        first = np.full(len(self.layout.kind) + 1, NEVER)
+        listed = (self.layout.places(rooms), np.full(len(rooms), -NEVER))
+        for places, known in [*self._mentions(self.swabs), listed]:
             for level in PLACE:
                 np.minimum.at(first, np.asarray(places[level]), known)
         return first[:-1]
+
+    def around(self, place: Ints, day: Ints | int) -> dict[str, Ints]:
+        """The `ward` and `room` of each room or bed, as far as they were known on the day."""
+        layout = self.layout
+        names = {"ward": (layout.ward, layout.later_ward), "room": (layout.room, layout.later_room)}
+        return {
+            level: np.where(self._completed[level][place] <= day, later[place], first[place])
+            for level, (first, later) in names.items()
+        }
+
+    def _mentions(self, swabs: pd.DataFrame) -> list[tuple[Any, Ints]]:
+        """The places of the dated rows, and the day on which each row is known."""
+        seen = self.cohort.observations
+        return [
+            (self.stays, -(-self.stays["start"].to_numpy() // DAY)),
+            (swabs, swabs["day"].to_numpy() + 1),
+            (self.layout.places(seen), known_day(seen["observed_at"])),
+        ]
+
+    def _days_completed(self, swabs: pd.DataFrame) -> dict[str, Ints]:
+        """The day from which each place's later ward, and room, is known."""
+        layout = self.layout
+        days = {level: np.full(len(layout.kind) + 1, NEVER) for level in ("ward", "room")}
+        if self._has_renamed_places:
+            for places, known in self._mentions(swabs):
+                for level, part in (("ward", "room"), ("ward", "bed"), ("room", "bed")):
+                    stated = np.asarray(places[level]) >= 0
+                    np.minimum.at(days[level], np.asarray(places[part])[stated], known[stated])
+            by_room = np.maximum(days["room"][:-1], days["ward"][layout.later_room])
+            beds = np.flatnonzero((layout.kind == BED) & (layout.later_room >= 0))
+            days["ward"][beds] = np.minimum(days["ward"][beds], by_room[beds])
+        return days
+
+    @property
+    def _has_renamed_places(self) -> bool:
+        layout = self.layout
+        return bool(
+            (layout.ward != layout.later_ward).any() or (layout.room != layout.later_room).any()
+        )
+
+    def _complete(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Fill in the ward and room that have become known since a stay began."""
+        if not self._has_renamed_places:
+            return rows
+        place = np.where(rows["bed"] >= 0, rows["bed"], rows["room"])
+        known = self.around(place, rows["day"].to_numpy())
+        return rows.assign(
+            **{
+                level: rows[level].mask((rows[level] < 0) & (place >= 0), known[level])
+                for level in known
+            }
+        )
 
 
 def _narrowed(cohort: Cohort, target: Target) -> pd.DataFrame:

@@ -14,7 +14,8 @@ OPEN = NEVER * DAY
 
 
 class WardStays:
-    """A move between rooms or beds of one ward continues a stay; any other row starts one.
+    """A row that goes on in the same ward and admission continues a stay. Without `join`, only a
+    move to another room or bed does.
 
     Stays with no ward are all in one unnamed ward, -1.
 
@@ -24,7 +25,7 @@ class WardStays:
             and the admission's `admitted` and `discharged` times.
     """
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, join: bool) -> None:
         if record.stays.empty:
             raise InputError(
                 "target.unit=stay needs a 'stays' table, and this cohort has none.\n"
@@ -35,7 +36,8 @@ class WardStays:
         now = {name: column.to_numpy()[1:] for name, column in rows.items()}
         before = {name: column.to_numpy()[:-1] for name, column in rows.items()}
         same = {name: now[name] == before[name] for name in now}
-        moved = ~(same["room"] & same["bed"]) & (now["start"] <= before["end"]) & same["admissions"]
+        moved = join | ~(same["room"] & same["bed"])
+        moved &= (now["start"] <= before["end"]) & same["admissions"]
         starts = ~np.r_[False, same["entity"] & same["ward"] & (moved | same["start"])]
         self._of_row = (np.cumsum(starts) - 1)[record.stays["rank"].to_numpy()]
 

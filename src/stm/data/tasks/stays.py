@@ -46,12 +46,14 @@ class StayTask(Task):
 
 def as_stay_task(task: Task) -> StayTask:
     if not isinstance(task, StayTask):
-        raise InputError("The GCNs predict stays, not swabs. Add target.unit=stay.")
+        raise InputError(
+            "The GCNs, and graph.kind=stays, are for stays and not swabs. Add target.unit=stay."
+        )
     return task
 
 
 def stay_task(record: Record, settings: Settings) -> StayTask:
-    stays, hindsight = WardStays(record), _in_hindsight(settings)
+    stays, hindsight = _ward_stays(record, settings), _in_hindsight(settings)
     cultures, visits = stays.cultures(), stays.visits()
     nodes, counted = _nodes(record, settings, stays, cultures)
     if hindsight:
@@ -74,7 +76,7 @@ def stay_task(record: Record, settings: Settings) -> StayTask:
 
 def open_stay_task(record: Record, settings: Settings, day: int) -> StayTask:
     """Earlier targets as history, and on `day` an unlabelled one for each stay open at 00:00."""
-    stays = WardStays(record)
+    stays = _ward_stays(record, settings)
     cultures, visits = stays.cultures(), stays.visits()
     nodes, _ = _nodes(record, settings, stays, cultures[cultures["known"] <= day])
     history = nodes[nodes["target"] & (nodes["day"] < day)]
@@ -98,6 +100,13 @@ def open_stay_task(record: Record, settings: Settings, day: int) -> StayTask:
 
 def _in_hindsight(settings: Settings) -> bool:
     return settings.target.results_known == "sampled"
+
+
+def _ward_stays(record: Record, settings: Settings) -> WardStays:
+    join = settings.target.join_stays
+    if join is None:
+        join = not (_in_hindsight(settings) and record.cohort.origin.shifted_dates)
+    return WardStays(record, join)
 
 
 def _nodes(

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from stm.data.cohort.privacy import LEAST_PATIENTS, grid_for, is_record_number, patients_of, rounded
+
 if TYPE_CHECKING:
     from stm.data.cohort.cohort import Cohort
     from stm.data.tasks.task import Task
 
 _BINS = 110
-_DOTS = 2_000
 _FEATURES = 20
 _CATEGORIES = 6
-_RARE = 5  # a category with fewer patients could name one of them
 
 
 def summarise(task: Task) -> dict[str, Any]:
     """The cohort's sizes, its targets' characteristics by label, and their timeline, as JSON."""
-    rows = task.rows[task.rows["label"].notna()].reset_index(drop=True)
+    rows = task.rows.assign(owner=task.owners).iloc[task.labelled].reset_index(drop=True)
     return {
         "shifted_dates": task.cohort.origin.shifted_dates,
         "sizes": _sizes(task.cohort),
@@ -30,7 +30,7 @@ def summarise(task: Task) -> dict[str, Any]:
         "subjects": [rows["entity"][side].nunique() for side in _sides(rows)],
         "unlabelled": len(task.rows) - len(rows),
         "characteristics": list(_characteristics(rows, task.cohort)),
-        "timeline": _timeline(rows, task.cohort.origin.shifted_dates) if len(rows) else None,
+        "timeline": _timeline(rows) if len(rows) else None,
     }
 
 
@@ -68,12 +68,13 @@ def _characteristics(rows: pd.DataFrame, cohort: Cohort) -> Iterator[dict[str, A
 
     def described(heading: str, name: str, values: pd.Series) -> Iterator[dict[str, Any]]:
         if values.dtype.kind == "f":
-            known = [values[side].dropna() for side in sides]
-            quartiles = [v.quantile([0.25, 0.5, 0.75]).tolist() if len(v) else None for v in known]
-            yield {"heading": heading, "name": name, "quartiles": quartiles}
+            if values.notna().any():
+                quartiles = [_quartiles(values, rows["owner"], side) for side in sides]
+                yield {"heading": heading, "name": name, "quartiles": quartiles}
             return
-        subjects = rows["entity"].groupby(values).nunique().sort_values(ascending=False)
-        common = subjects.index[subjects >= _RARE][:_CATEGORIES]
+        values = values.groupby(values.str.lower()).transform("first")
+        subjects = patients_of(values, rows["owner"]).sort_values(ascending=False, kind="stable")
+        common = subjects.index[subjects >= LEAST_PATIENTS][:_CATEGORIES]
         for value in common:
             yield from counted(heading, f"{name}: {value}", values == value)
         yield from counted(heading, f"{name}: other", values.notna() & ~values.isin(common))
@@ -94,33 +95,36 @@ def _characteristics(rows: pd.DataFrame, cohort: Cohort) -> Iterator[dict[str, A
             yield from counted("Patient", f"{name}: missing", is_patient & values.isna())
 
 
+def _quartiles(values: pd.Series, owners: pd.Series, side: pd.Series) -> list[float] | None:
+    """Rounded, since a quartile is often one patient's own value."""
+    known = side & values.notna()
+    if owners[known].nunique() < LEAST_PATIENTS:
+        return None
+    shared = patients_of(values, owners) >= LEAST_PATIENTS
+    step = grid_for(values.std(ddof=0) or 1)
+    return [
+        float(value) if shared.get(value, False) else rounded(value, step)
+        for value in values[known].quantile([0.25, 0.5, 0.75])
+    ]
+
+
 def _identifies(feature: pd.Series) -> bool:
-    """Whether a column looks like a second record number, whose median would be someone's."""
-    values = feature.dropna()
-    numbered = values.dtype.kind == "f" and ((values >= 10_000) & (values % 1 == 0)).all()
-    return str(feature.name).endswith("_id") or bool(numbered and values.is_unique)
+    numbered = feature.dtype.kind == "f" and is_record_number(feature.to_numpy(), feature.index)
+    return str(feature.name).endswith("_id") or numbered
 
 
-def _timeline(rows: pd.DataFrame, shifted: bool) -> dict[str, Any]:
-    """Targets per period and, for a small cohort, each target on an unnamed line per subject."""
+def _timeline(rows: pd.DataFrame) -> dict[str, Any]:
+    """Targets in periods of whole weeks, long enough to hold five subjects on average."""
     first, label = int(rows["day"].min()), rows["label"].to_numpy(dtype=int)
     day = rows["day"].to_numpy(dtype=int) - first
     span = int(day.max()) + 1
-    width = 1 if span <= 42 else 7 * -(-span // (7 * _BINS))
+    visits = len(rows.assign(week=day // 7).drop_duplicates(["owner", "week"]))
+    width = 7 * -(-span // (7 * int(np.clip(visits // LEAST_PATIENTS, 1, _BINS))))
     periods = -(-span // width)
-    timeline = {
+    return {
         "start": str(np.datetime64(first, "D")),
         "days": span,
         "period_days": width,
         "negative": np.bincount(day[label == 0] // width, minlength=periods).tolist(),
         "positive": np.bincount(day[label == 1] // width, minlength=periods).tolist(),
-        "subjects": {},
     }
-    if len(rows) <= _DOTS and not shifted:
-        lines: dict[str, list[str]] = {}
-        events = rows.assign(event=[f"{d}{'-+'[y]}" for d, y in zip(day, label, strict=True)])
-        ordered = events.sort_values(["day", "entity", "label"])
-        for (subject, _), own in ordered.groupby(["subject", "entity"], sort=False)["event"]:
-            lines.setdefault(subject, []).append(" ".join(own))
-        timeline["subjects"] = lines
-    return timeline

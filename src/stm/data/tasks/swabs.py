@@ -53,8 +53,7 @@ def screening_task(
             "entity": places,
             "day": day,
             "stay": -1,
-            "ward": layout.ward[places],
-            "room": layout.room[places],
+            **record.around(places, day),
             "bed": np.where(layout.kind[places] == BED, places, -1),
         }
     )

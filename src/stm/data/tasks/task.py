@@ -13,6 +13,7 @@ from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.layout import KINDS, PATIENT
 from stm.data.cohort.time_rule import Ints, date_text
 from stm.data.tasks.record import Record
+from stm.errors import InputError
 from stm.settings import Settings
 
 View = TypeVar("View")
@@ -44,6 +45,11 @@ class Task:
         return np.flatnonzero(self.rows["label"].notna())
 
     @cached_property
+    def owners(self) -> Ints:
+        """For each row, the patient, or else the surface, that its features tell of."""
+        return self.record.owners(self.rows)
+
+    @cached_property
     def fingerprint(self) -> str:
         """Equal for two tasks only if they have the same targets and labels."""
         targets = self.rows.iloc[self.labelled][["target_id", "label"]]
@@ -56,6 +62,10 @@ class Task:
         if key not in self._views:
             self._views[key] = build(self, *arguments)
         return self._views[key]
+
+    def built(self, build: Callable[..., View]) -> View | None:
+        """The view, if some model has asked for it."""
+        return self._views.get((build,))
 
     def forget(self, build: Callable[..., Any]) -> None:
         """Free a view that was only a step towards others."""
@@ -93,6 +103,8 @@ def target_rows(record: Record, settings: Settings, targets: pd.DataFrame) -> pd
         node_type=np.where(patient, "clinical", "environmental"),
         eligible=eligible,
         label=rows["label"].where(eligible),
+        # A patient who has once been positive is a known carrier, but a surface gets cleaned.
+        known_positive=np.where(patient, carrier, known.last_positive),
         stratum_clinical=patient,
         stratum_environmental=~patient,
         stratum_never_positive=~carrier,
@@ -100,6 +112,21 @@ def target_rows(record: Record, settings: Settings, targets: pd.DataFrame) -> pd
         stratum_never_positive_patients=patient & ~carrier,
         stratum_with_stay=rows["stay"] >= 0,
     )
+
+
+def refuse_positives_only(task: Task) -> None:
+    """Rates, histories and scores all take the swabs to be every swab that was taken."""
+    results = task.record.source[["subject", "result"]].dropna()
+    of_patients = results["result"][results["subject"] == "patient"]
+    all_positive = (len(results) and results["result"].all()) or (
+        len(of_patients) >= 30 and of_patients.all()
+    )
+    if task.settings.target.unit == "swab" and all_positive:
+        raise InputError(
+            "Every result is positive, so there is nothing to tell carriers from. Exports often "
+            "list positive cultures only: add the negative swabs, or train with target.unit=stay, "
+            "which counts a stay with no positive culture as negative."
+        )
 
 
 def _joined(first: pd.Series, *parts: Any) -> pd.Series:

@@ -8,6 +8,7 @@ from stm.data.cohort.time_rule import Ints
 from stm.data.tasks.task import Task
 from stm.data.views.encoder import Encoder
 from stm.data.views.snapshot_graph import NODE_TYPES, snapshot_graph
+from stm.data.views.stay_features import FROM_NEIGHBOURS_LABELS, all_stay_features
 from stm.data.views.subject_features import subject_features
 
 NodeFeatures = dict[str, pd.DataFrame]
@@ -15,7 +16,13 @@ NodeFeatures = dict[str, pd.DataFrame]
 
 
 def node_features(task: Task) -> NodeFeatures:
-    return by_node_type(task, subject_features(task, task.view(snapshot_graph).nodes))
+    nodes = task.view(snapshot_graph).nodes
+    if task.settings.graph.kind == "stays":
+        passed = task.view(all_stay_features).drop(
+            columns=list(FROM_NEIGHBOURS_LABELS), errors="ignore"
+        )
+        return by_node_type(task, passed.iloc[nodes["node"]].reset_index(drop=True))
+    return by_node_type(task, subject_features(task, nodes))
 
 
 def by_node_type(task: Task, features: pd.DataFrame) -> NodeFeatures:
@@ -35,10 +42,17 @@ def fit_encoders(
     snapshot, unswabbed = graph.nodes["snapshot"].to_numpy(), graph.nodes["row"].to_numpy() < 0
     seen = np.isin(snapshot, snapshot[graph.node_of_row[rows]]) & unswabbed
     seen[graph.node_of_row[rows]] = True
-    tables = (table[seen[table.index]] for table in features.values())
+    tables, owners = (
+        [table[seen[table.index]] for table in features.values()],
+        task.record.owners(graph.nodes),
+    )
     if shared:
-        return dict.fromkeys(features, Encoder.fit(pd.concat(tables)))
-    return dict(zip(features, map(Encoder.fit, tables), strict=True))
+        joined = pd.concat(tables)
+        return dict.fromkeys(features, Encoder.fit(joined, owners[joined.index]))
+    return {
+        name: Encoder.fit(table, owners[table.index])
+        for name, table in zip(features, tables, strict=True)
+    }
 
 
 def encode_nodes(

@@ -7,7 +7,9 @@ import pandas as pd
 
 from stm.data.cohort.layout import BED, PATIENT, ROOM, STAFF, WARD
 from stm.data.cohort.time_rule import Ints, Ledger, pick
+from stm.data.tasks.stays import as_stay_task
 from stm.data.tasks.task import Task
+from stm.data.views.stay_graph import MAX_LINKS, stay_graph
 from stm.errors import InputError
 
 NODE_TYPES = ("clinical", "environmental", "staff")
@@ -26,11 +28,13 @@ class SnapshotGraph:
         index in `NODE_TYPES`), `row` (in `task.rows`, or -1), and what features need.
     edges: `[2, E]` senders and receivers, as positions in `nodes`, by receiver.
     node_of_row: each target's node.
+    linked: whether edges also come from earlier snapshots, so that all must be run as one.
     """
 
     nodes: pd.DataFrame
     edges: Ints
     node_of_row: Ints
+    linked: bool = False
 
 
 def snapshot_graph(task: Task) -> SnapshotGraph:
@@ -38,6 +42,8 @@ def snapshot_graph(task: Task) -> SnapshotGraph:
     from the nodes around it, and nothing hears from it. So is one with swab features of its own.
     """
     graph, layout = task.settings.graph, task.record.layout
+    if graph.kind == "stays":
+        return _of_stays(task)
     census = _seated(task)
     targets = _targets(task, census)
     snapshots = targets.drop_duplicates("snapshot").sort_values("snapshot", ignore_index=True)
@@ -70,7 +76,27 @@ def snapshot_graph(task: Task) -> SnapshotGraph:
     return SnapshotGraph(nodes, edges, node_of_row)
 
 
-def _place(table: pd.DataFrame) -> Ints:
+def _of_stays(task: Task) -> SnapshotGraph:
+    """The GCNs' graph, with the stays of each day as a snapshot. `node` is in `task.nodes`."""
+    task = as_stay_task(task)
+    graph = task.view(stay_graph, "all" if task.settings.graph.staff else "in_ward", MAX_LINKS)
+    day = task.nodes["day"].to_numpy() * graph.directed
+    order = np.argsort(day, kind="stable")
+    position = np.argsort(order)
+    node_of_row, row = position[task.rows["node"]], np.full(len(order), -1)
+    row[node_of_row] = np.arange(len(node_of_row))
+    snapshot = np.unique(day[order], return_inverse=True)[1]
+    nodes = task.nodes[["day", "entity"]].iloc[order].reset_index(drop=True)
+    edges = position[graph.edge_index]
+    return SnapshotGraph(
+        nodes.assign(snapshot=snapshot, node_type=0, row=row, node=order),
+        edges[:, np.lexsort(edges)],
+        node_of_row,
+        linked=True,
+    )
+
+
+def _place(table: pd.DataFrame | dict[str, Ints]) -> Ints:
     return np.where(table["room"] >= 0, table["room"], table["ward"])
 
 
@@ -116,14 +142,26 @@ def _with_everyone_present(
 
     present = Ledger(census["place"].to_numpy(), census["day"].to_numpy())
     beds = np.flatnonzero(layout.kind == BED)
-    bed_place = np.where(layout.room[beds] >= 0, layout.room[beds], layout.ward[beds])
-    furnished = Ledger(bed_place, task.record.place_known[beds])
+    # A bed stands under each place that it was ever known by, and `_place` picks the day's.
+    homes = pd.DataFrame(
+        {
+            "bed": np.tile(beds, 3),
+            "home": np.r_[layout.room[beds], layout.later_room[beds], layout.later_ward[beds]],
+        }
+    )
+    homes = homes[
+        (homes["home"] >= 0) & np.r_[np.ones(2 * len(beds), bool), layout.room[beds] < 0]
+    ].drop_duplicates()
+    beds = homes["bed"].to_numpy()
+    furnished = Ledger(homes["home"].to_numpy(), task.record.place_known[beds])
     count = present.count(place, day, 1) + furnished.count(place, day) + 1
     _refuse_past(int(count.sum()), MAX_NODES, "nodes")
 
     snapshot, row = present.recent(place, day, 1)
     patients = census[[*_AT, "seat"]].iloc[row].assign(snapshot=number[snapshot])
     snapshot, bed = furnished.recent(place, day)
+    here = _place(task.record.around(beds[bed], day[snapshot])) == place[snapshot]
+    snapshot, bed = snapshot[here], bed[here]
     entity = np.r_[place, beds[bed]]
     seat = np.r_[np.full(len(place), -1), beds[bed]]
     surfaces = pd.DataFrame(
@@ -131,8 +169,7 @@ def _with_everyone_present(
             "snapshot": np.r_[number, number[snapshot]],
             "entity": entity,
             "stay": -1,
-            "ward": layout.ward[entity],
-            "room": layout.room[entity],
+            **task.record.around(entity, np.r_[day, day[snapshot]]),
             "bed": seat,
             "seat": seat,
         }

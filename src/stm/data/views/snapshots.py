@@ -30,7 +30,8 @@ class Snapshots(Sequence["HeteroData"]):
     - `row`: the position in `task.rows`, or -1.
     """
 
-    def __init__(self, task: Task, encoders: dict[str, Encoder]) -> None:
+    def __init__(self, task: Task, encoders: dict[str, Encoder], nodes: int | None = None) -> None:
+        """`nodes` keeps only so many, up to the end of some snapshot."""
         self.task = task
         self.feature_names = {name: encoder.names for name, encoder in encoders.items()}
         graph = task.view(snapshot_graph)
@@ -42,7 +43,9 @@ class Snapshots(Sequence["HeteroData"]):
         self._x_row = graph.nodes.groupby("node_type").cumcount().to_numpy()
         self._label = np.append(task.rows["label"], np.nan).astype(np.float32)
         self._known_day = np.append(task.rows["known_day"], NEVER)
-        self._starts = np.r_[0, np.cumsum(np.bincount(graph.nodes["snapshot"]))]
+        self._starts = np.r_[0, np.cumsum(np.bincount(graph.nodes["snapshot"][:nodes]))]
+        if graph.linked:
+            self._starts = self._starts[[0, -1]]
 
     @property
     def in_channels(self) -> dict[str, int]:

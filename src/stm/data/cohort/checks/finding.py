@@ -18,11 +18,13 @@ class Finding:
         kind: A stable name for scripts, such as `overlapping_stays`.
         summary: A sentence with no ids, fit for a report.
         detail: Where to look and what to do. It may hold ids.
+        stops: Whether results would plainly be wrong, so that only `stm check` goes on.
     """
 
     kind: str
     summary: str
     detail: str = ""
+    stops: bool = False
 
     @property
     def text(self) -> str:

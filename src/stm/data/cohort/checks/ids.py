@@ -8,9 +8,15 @@ import pandas as pd
 from stm.data.cohort.checks.finding import Finding, about_rows, count
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.schema import PLACE, SCHEMAS
+from stm.data.cohort.spellings import loosely
 from stm.data.cohort.table import quote
 
-_IDS = ("patient_id", *PLACE, "specimen_id")
+_IDS = ("patient_id", *PLACE, "specimen_id", "staff_id")
+_PLAINLY_IDS, _PLAINLY_SHARE = 3, 0.05
+_SAY_WHICH = (
+    "If they are the same, set data.ids=loose, or export the ids as text so that they keep their "
+    "zeros. If they are not, set data.ids=exact."
+)
 _SUSPECTS = (
     (
         r"(?i)unknown|unk|none|null|nan|#?n/a|missing|-+|\?+",
@@ -34,33 +40,60 @@ _JOINS = (
 
 
 def near_matches(cohort: Cohort) -> Iterator[Finding]:
-    """Ids that one table lacks, but holds in another spelling, as a spreadsheet leaves them."""
-    for column in _IDS:
+    """Ids in several spellings, as a spreadsheet or a typist leaves them."""
+    for column in _IDS if cohort.options.ids is None else ():
         held = _distinct_ids(cohort, column)
-        if len(held) < 2:
+        if not held:
             continue
         ids = pd.concat([pd.DataFrame({"id": held[name], "table": name}) for name in held])
         codes, spelt = pd.factorize(ids["id"])
-        trimmed = spelt.str.replace(r"^0+(.)|(\d)\.0+$", r"\1\2", regex=True)
-        keys = pd.factorize(trimmed.str.lower().str.replace("\u00a0", " "))[0]
+        keys = pd.factorize(loosely(pd.Series(spelt)))[0]
         shared = np.bincount(keys)[keys] > 1
         ids = ids.assign(key=keys[codes])[shared[codes]].reset_index(drop=True)
-        # Two spellings within one table are two ids on purpose.
         spellings = ids.groupby("key")["id"].transform("nunique")
         most = ids.groupby(["key", "table"])["id"].transform("size").groupby(ids["key"])
-        split = ids[spellings > most.transform("max")]
-        if len(split):
+        apart = spellings > most.transform("max")
+        for split, across in ((ids[apart], True), (ids[~apart], False)):
+            if split.empty:
+                continue
+            number = split["key"].nunique()
             pair = split[split["key"] == split["key"].iloc[0]].drop_duplicates("id").head(2)
             shown = [
                 f"{quote(value)} in {cohort.sources[table].name}"
                 for value, table in zip(pair["id"], pair["table"], strict=True)
             ]
+            what = "match across tables only after" if across else "would be one id after"
             yield Finding(
                 "near_matching_ids",
-                "Ids that match across tables only after trimming zeros or ignoring case: "
-                f"{count(split['key'].nunique(), 'value')} of {column}.",
-                f"See {' and '.join(shown)}. They are treated as different. "
-                "Export the ids as text, so that a spreadsheet keeps their zeros.",
+                f"Ids that {what} trimming zeros or ignoring case: "
+                f"{count(number, 'value')} of {column}.",
+                f"See {' and '.join(shown)}. {_SAY_WHICH}",
+                stops=number
+                >= (min if across else max)(_PLAINLY_IDS, _PLAINLY_SHARE * (keys.max() + 1)),
+            )
+
+
+def strangers(cohort: Cohort) -> Iterator[Finding]:
+    """Tables that name patients by different kinds of id, and so hardly join at all."""
+    held = _distinct_ids(cohort, "patient_id")
+    if cohort.options.ids == "exact" or "swabs" not in held:
+        return
+    swabbed = loosely(held.pop("swabs"))
+    for name, ids in held.items():
+        fewer, shared = (
+            min(len(ids), len(swabbed)),
+            (pd.Index(swabbed.unique()).get_indexer(loosely(ids)) >= 0).sum(),
+        )
+        if fewer >= 5 and shared < _PLAINLY_SHARE * fewer:
+            yield Finding(
+                "disjoint_ids",
+                f"Only {shared:,} of the {len(ids):,} patients in {name} are among the "
+                f"{len(swabbed):,} in swabs.",
+                f"One has ids such as {quote(ids.iloc[0])}, and the other such as "
+                f"{quote(cohort.swabs['patient_id'].dropna().iloc[0])}. Name the column that they "
+                f"share with data.columns.{name}.patient_id, or leave the table out with "
+                f"data.tables.{name}=null. If this is meant, set data.ids=exact.",
+                stops=True,
             )
 
 
@@ -86,27 +119,6 @@ def unmatched(cohort: Cohort) -> Iterator[Finding]:
                 "unmatched_id",
                 f"A {column} that is not in {other}",
                 f"They are kept, without what {other} would add.",
-            )
-
-
-def incomplete_places(cohort: Cohort) -> Iterator[Finding]:
-    """Places that only later rows complete, and so have two names."""
-    tables = {name: getattr(cohort, name) for name in ("stays", "swabs", "observations")}
-    for part, whole in (("room_id", "ward_id"), ("bed_id", "room_id")):
-        lacking = {name: t[part].notna() & t[whole].isna() for name, t in tables.items()}
-        if not any(rows.any() for rows in lacking.values()):
-            continue
-        placed = pd.concat([t[part][t[whole].notna()] for t in tables.values()]).unique()
-        for name, table in tables.items():
-            yield from about_rows(
-                cohort,
-                name,
-                lacking[name] & table[part].isin(placed),
-                part,
-                "incomplete_place",
-                f"A {part} whose {whole} no earlier row gives",
-                "It counts as a place of its own. If places kept their names throughout, set "
-                "data.fixed_layout=true to fill it in from later rows.",
             )
 
 

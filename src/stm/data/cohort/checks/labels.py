@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.checks.finding import Finding, count
+from stm.data.cohort.checks.finding import Finding, about_rows, count
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.numbers import as_numbers
 from stm.data.cohort.order import row_keys
@@ -39,6 +39,24 @@ def too_few_results(cohort: Cohort) -> Iterator[Finding]:
                 f"per subject and day. Below about {ENOUGH}, scores are mostly chance.",
                 "Check that the export holds every result, or export a longer period.",
             )
+
+
+def conflicting_results(cohort: Cohort) -> Iterator[Finding]:
+    swabs = cohort.swabs
+    if cohort.origin.shifted_dates or swabs["specimen_id"].isna().all():
+        return  # In MIMIC, one bottle of a blood culture often grows and the other does not.
+    results = swabs["result"].groupby(
+        row_keys(swabs, ["specimen_id", "patient_id", "site", "sampled_at"])
+    )
+    yield from about_rows(
+        cohort,
+        "swabs",
+        swabs["specimen_id"].notna() & (swabs["result"] < results.transform("max")),
+        "specimen_id",
+        "conflicting_results",
+        "Negatives of a specimen that is also positive",
+        "The positive holds. If it was withdrawn, remove its row.",
+    )
 
 
 def giveaway_features(cohort: Cohort) -> Iterator[Finding]:

@@ -7,10 +7,9 @@ import pandas as pd
 from stm.data.cohort.checks.finding import Finding, about_rows, count
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.numbers import as_numbers
-from stm.data.cohort.table import quote_all
-from stm.data.cohort.words import fold
-
-_SURFACES = r"(?i)\b(?:bed ?rail|rail|sink|drain trap|toilet|mattress|door|floor|curtain|tap)s?\b"
+from stm.data.cohort.privacy import LEAST_PATIENTS, is_record_number, patients_of
+from stm.data.cohort.subjects import is_body_site
+from stm.data.cohort.table import quote, quote_all
 
 
 def unread(cohort: Cohort) -> Iterator[Finding]:
@@ -37,6 +36,9 @@ def rows_left_out(cohort: Cohort) -> Iterator[Finding]:
         if source.left_out:
             reasons = "; ".join(f"{rows:,} {reason}" for reason, rows in source.left_out.items())
             yield Finding("rows_left_out", f"Rows left out of {name}: {reasons}.")
+        if source.changed:
+            changes = "; ".join(f"{rows:,} {change}" for change, rows in source.changed.items())
+            yield Finding("rows_changed", f"Rows of {name} that were adjusted: {changes}.")
         if source.short_rows:
             yield Finding(
                 "short_rows",
@@ -46,39 +48,68 @@ def rows_left_out(cohort: Cohort) -> Iterator[Finding]:
             )
 
 
-def surfaces_read_as_patients(cohort: Cohort) -> Iterator[Finding]:
+def unknown_sites(cohort: Cohort) -> Iterator[Finding]:
     swabs = cohort.swabs
-    sites = pd.Series(swabs["site"].unique())
-    surfaces = sites[sites.str.replace("_", " ").str.contains(_SURFACES)]
+    if "subject" in cohort.sources["swabs"].headers or cohort.options.subject_by_site:
+        return
+    sites = [site for site in swabs["site"].dropna().unique() if not is_body_site(site)]
     yield from about_rows(
         cohort,
         "swabs",
-        (swabs["subject"] == "patient") & swabs["site"].isin(surfaces),
+        (swabs["subject"] == "patient") & swabs["site"].isin(sites),
         "site",
-        "surface_as_patient",
-        "Swabs read as a patient's although their site sounds like a surface",
-        "Give them a bed_id or room_id, and map the site in data.subject_by_site.",
+        "unknown_site",
+        "Swabs read as a patient's, from a site that is not a known part of the body",
+        f"If any of {quote_all(sites)} is not a patient's, map it in data.subject_by_site.",
     )
 
 
-def several_spellings(cohort: Cohort) -> Iterator[Finding]:
-    """Wards and categories that were typed by hand, and so split in two."""
-    for name, features in cohort.features.items():
+def assumed_encoding(cohort: Cohort) -> Iterator[Finding]:
+    """Almost any bytes are valid Windows-1252, so only the user can tell that it is right."""
+    for name, source in cohort.sources.items():
+        if source.encoding == "Windows-1252" and not cohort.options.encoding:
+            words = pd.Series(source.headers.values(), dtype="str")
+            for _, column in getattr(cohort, name).select_dtypes("str").items():
+                words = pd.concat([words, pd.Series(column.unique()).dropna()])
+            if len(accented := words[~words.str.isascii()]):
+                yield Finding(
+                    "assumed_encoding",
+                    f"The file of {name} is not UTF-8, and was read as Windows-1252.",
+                    f"If {quote(accented.iloc[0])} in {source.name} is garbled, name the encoding, "
+                    "as in data.encoding=cp1250.",
+                )
+
+
+def rare_categories(cohort: Cohort) -> Iterator[Finding]:
+    """Names, record numbers and birth dates end here, since no model may hold them."""
+    for name, columns in cohort.features.items():
         table = getattr(cohort, name)
-        for column in dict.fromkeys(["ward_id", "condition", *features]):
-            if column not in table or table[column].dtype != "str":
+        for column in columns if "patient_id" in table else ():
+            advice = f"If the column identifies patients, leave it out: 'data.ignore=[{column}]'."
+            if table[column].dtype != "str":
+                if name != "observations" and is_record_number(
+                    table[column].to_numpy(), table["patient_id"]
+                ):
+                    yield Finding(
+                        "rare_categories",
+                        f"{column} in {name} looks like record numbers or dates, so no model "
+                        "uses or stores it.",
+                        f"{advice} If it is a measurement, give it in larger units.",
+                    )
                 continue
-            spellings = pd.Series(table[column].value_counts().index)
-            rarer = spellings[spellings.map(lambda word: fold(word).rstrip(".")).duplicated()]
-            yield from about_rows(
-                cohort,
-                name,
-                table[column].isin(rarer),
-                column,
-                "several_spellings",
-                f"Values of {column} that differ from others only in case, spacing or a full stop",
-                "They are treated as different.",
-            )
+            patients = patients_of(table[column].str.lower(), table["patient_id"])
+            words = patients[as_numbers(pd.Series(patients.index)).isna().to_numpy()]
+            rare = words[words.between(1, LEAST_PATIENTS - 1)]
+            if (
+                rare.sum() > max(words.sum() / 4, 2 * LEAST_PATIENTS)
+                and words.sum() >= patients.sum() / 2
+            ):
+                yield Finding(
+                    "rare_categories",
+                    f"{len(rare):,} of the {len(words):,} values of {column} in {name} belong to "
+                    f"fewer than {LEAST_PATIENTS} patients, so no model uses or stores them.",
+                    advice,
+                )
 
 
 def words_among_numbers(cohort: Cohort) -> Iterator[Finding]:
@@ -97,5 +128,5 @@ def words_among_numbers(cohort: Cohort) -> Iterator[Finding]:
                     column,
                     "words_among_numbers",
                     f"Words among the numbers of {column}",
-                    "If they mean a gap, list them in data.missing.",
+                    "They count as gaps, and a common one also as a category.",
                 )

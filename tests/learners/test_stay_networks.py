@@ -1,0 +1,108 @@
+"""Networks on stay targets, in a cohort with no rooms."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from torch_geometric.nn import SAGEConv
+
+import stm
+from stm.data import Cohort, build_snapshots, build_task, simulate
+from stm.data.tasks.folds import outer_folds
+from stm.data.views.stay_graph import stay_graph
+from stm.evaluation.metrics import auroc
+from stm.learners.spec import model_spec
+from stm.settings import settings_from
+from stm.study.fitting import fit_model
+
+QUICK = {
+    "tuning": {"trials": 0},
+    "cv": {"folds": 1, "inner_folds": 1},
+    "jobs": 1,
+    "progress": False,
+}
+STAYS = {"target": {"unit": "stay"}, "graph": {"kind": "stays"}}
+
+
+class Own(torch.nn.Module):
+    def __init__(self, in_channels):
+        super().__init__()
+        self.conv = SAGEConv(in_channels["clinical"], 1)
+
+    def forward(self, data):
+        return {"clinical": self.conv(data["clinical"].x, data["clinical", "clinical"].edge_index)}
+
+
+@pytest.fixture(scope="module")
+def wards():
+    return simulate("unit", seed=2, days=90, wards=2, record_rooms=False, importation=0.3).cohort
+
+
+@pytest.mark.parametrize(
+    ("model", "protocol"), [("graphsage", "prospective"), ("stm_gnn", "paper"), (Own, "paper")]
+)
+def test_they_get_the_stay_graph_and_keep_it(wards, tmp_path, no_page, model, protocol):
+    risks = []
+    for edges in ("real", "none"):
+        settings = {"protocol": protocol, "target": {"unit": "stay"}, "graph": {"edges": edges}}
+        stm.train(wards, model, tmp_path / edges, params={"epochs": 2}, **settings, **QUICK)
+        risks.append(
+            stm.predict(wards, tmp_path / edges, model=model).risks.set_index("subject_id")["risk"]
+        )
+    assert stm.load_model(tmp_path / "real", model).settings.graph.kind == "stays"
+    assert (risks[0] - risks[1]).abs().min() > 1e-6
+
+
+def test_it_is_the_gcns_graph(wards):
+    settings = settings_from(STAYS)
+    (data,) = build_snapshots(wards, settings)
+    task = build_task(wards, settings)
+    patient = task.nodes["entity"].to_numpy()
+    expected = patient[stay_graph(task).edge_index].T.tolist()
+    found = data["clinical"].n_id[data["clinical", "clinical"].edge_index].T.tolist()
+    assert len(found) > 500 and sorted(found) == sorted(expected)
+
+
+@pytest.mark.parametrize("known", ["reported", "sampled"])
+def test_no_stays_own_result_reaches_its_risk(wards, known):
+    settings = settings_from(
+        {
+            **STAYS,
+            "target": {"unit": "stay", "results_known": known},
+            "cv": {"folds": 1},
+            "tuning": {"trials": 0},
+        }
+    )
+    task = build_task(wards, settings)
+    (fold,) = outer_folds(task)
+    fit = fit_model(task, fold, model_spec("graphsage").pinned({"epochs": 3}), "cpu")
+    row = fold.test[task.rows["label"].to_numpy()[fold.test] == 1][0]
+    target, swabs = task.rows.iloc[row], wards.swabs
+    own = (swabs["patient_id"] == target["subject_id"]) & (
+        swabs["sampled_at"] >= pd.Timestamp(target["day"], unit="D")
+    )
+    other = build_task(
+        Cohort(**{**wards.tables(), "swabs": swabs.assign(result=swabs["result"].mask(own, 0))}),
+        settings,
+    )
+    (same,) = np.flatnonzero(other.rows["target_id"] == target["target_id"])
+    assert other.rows["label"][same] == 0
+    assert fit.predictor.risks(other, np.array([same])) == fit.predictor.risks(
+        task, np.array([row])
+    )
+
+
+def test_by_default_a_gcn_keeps_a_stays_own_features():
+    task = build_task(
+        simulate("hospital", seed=5, days=150).cohort,
+        settings_from({"target": {"unit": "stay"}, "cv": {"folds": 1}, "tuning": {"trials": 0}}),
+    )
+    (fold,) = outer_folds(task)
+    scores = [
+        auroc(
+            task.rows["label"][fold.test],
+            fit_model(task, fold, model_spec(name), "cpu").predictor.risks(task, fold.test),
+        )
+        for name in ("gcn_in_ward", "gcn_no_edges")
+    ]
+    assert scores[0] > scores[1] - 0.04 > 0.55
