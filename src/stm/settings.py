@@ -30,7 +30,8 @@ class Target:
     sites: list[str] = field(default_factory=list)
     profile: str | None = None
     rule: str = "magiorakos"
-    count_intermediate: bool = True
+    # None leaves it to the source: MIMIC's I counts, and any other's may not decide a label.
+    count_intermediate: bool | None = None
     # "reported" is the time rule; "sampled" is the papers' view, that results take no time.
     results_known: str = "reported"
     # Stay targets only.

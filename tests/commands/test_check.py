@@ -53,11 +53,12 @@ def test_isolates_are_written_only_given_susceptibilities(tmp_path):
             "specimen_id": "a",
             "organism": "Escherichia coli",
             "antibiotic": ["ampicillin", "meropenem", "gentamicin", "wondermycin"],
-            "interpretation": ["R", "R", "I", "R"],
+            "interpretation": ["R", "R", "I", "S"],
         }
     )
     cohort = Cohort(SWABS, susceptibilities=tested)
-    assert "wondermycin" in shown(check(cohort, tmp_path))
+    assert "No profile for 1: an I decides it" in shown(check(cohort))
+    assert "wondermycin" in shown(check(cohort, tmp_path, count_intermediate=True))
     written = pd.read_csv(tmp_path / "isolates.csv")
     assert written[["patient_id", "profile"]].to_numpy().tolist() == [["'=1+1", "MDR"]]
     assert check(cohort, count_intermediate=False).isolates["profile"].tolist() == ["AMR"]

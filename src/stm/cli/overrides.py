@@ -19,7 +19,7 @@ _TEXT = re.compile(
     r"runs|patient|as_of|cv\.test_starts|target\.(organisms|sites)"
     r"|data\.(preset|ignore|missing|screened_for|features\..+)|model\.(name|description)"
 )
-_NAMES = re.compile(r"data\.(tables|columns|words|subject_by_site)(?:\.(.+))?")
+_NAMES = re.compile(r"data\.(tables|columns|words|names|subject_by_site)(?:\.(.+))?")
 
 
 @dataclass
@@ -123,6 +123,9 @@ def _names(option: str, name: str | None, value: str) -> Any:
             raise InputError(f"data.{option} cannot be read. Write it as {{a: b, c: d}}.") from None
     if name is None:
         return content
+    if option == "names" and "." in name:  # The user's word may hold dots of its own.
+        kind, word = name.split(".", 1)
+        return {kind: {unquoted(word): content}}
     return nested(name, content) if option == "columns" else {unquoted(name): content}
 
 

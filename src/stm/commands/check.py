@@ -51,14 +51,15 @@ def check(
     output_dir: str | Path | None = None,
     *,
     rule: str = "magiorakos",
-    count_intermediate: bool = True,
+    count_intermediate: bool | None = None,
 ) -> CheckResult:
     """Describe a cohort and look for faults in it.
 
     Args:
         output_dir: Where to write isolates.csv, if the cohort has susceptibilities.
         rule: The resistance rule that gives each isolate its profile.
-        count_intermediate: Whether an I result counts as non-susceptible.
+        count_intermediate: Whether an I result counts as non-susceptible. If that is not said,
+            and the source does not say, an isolate whose profile an I decides has none.
     """
     cohort = load_cohort(data)
     isolates, path, strange = None, None, []
@@ -98,6 +99,8 @@ def show(result: CheckResult, console: Console | None = None) -> None:
         profiles = result.isolates["profile"].replace("", None).fillna("no profile").value_counts()
         say("\nIsolates", "bold")
         say(", ".join(f"{number:,} {name}" for name, number in profiles.items()) or "None.")
+        for reason, number in result.isolates["reason"].value_counts().items():
+            say(f"No profile for {number:,}: {reason}.")
         for line in result.unknown_names:
             say(line)
         if result.isolates_path:

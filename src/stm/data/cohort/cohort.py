@@ -25,6 +25,8 @@ class Origin:
         notes: Plain sentences, free of ids, that a report must show.
         shifted_dates: Each patient's dates were moved, so order across patients is not real.
         unread: Files and sheets that lay beside the tables and were not read.
+        count_intermediate: Whether the laboratory's I is non-susceptible, if its standard is known.
+        only_if_identified: Targets for which growth that was not identified is a negative.
     """
 
     name: str = "tables"
@@ -32,6 +34,8 @@ class Origin:
     notes: tuple[str, ...] = ()
     shifted_dates: bool = False
     unread: tuple[str, ...] = ()
+    count_intermediate: bool | None = None
+    only_if_identified: tuple[str, ...] = ()
 
 
 class Cohort:

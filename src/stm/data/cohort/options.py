@@ -10,6 +10,7 @@ from stm.errors import InputError, unknown
 
 DATE_ORDERS = ("day_first", "month_first", "year_first")
 DECIMAL_MARKS = {"point": ".", "comma": ","}
+NAME_KINDS = ("organisms", "antibiotics", "interpretations")
 END_DATES = ("inclusive", "exclusive")
 ID_MATCHING = ("exact", "loose")
 
@@ -52,6 +53,7 @@ class ReadOptions:
             may hold a mapping for that table alone.
         words: A meaning (`positive`, `negative`, `pending`, `before`, `after`, `patient`, `bed`,
             `room`) -> the user's word or words for it.
+        names: `organisms`, `antibiotics` or `interpretations` -> the user's word -> its meaning.
         subject_by_site: A swab's `site` -> `patient`, `bed`, `room` or `ignore`.
         ignore: Headers to leave unread, in any table.
         missing: Words that mean a gap, besides a blank and `NA`.
@@ -72,6 +74,7 @@ class ReadOptions:
     tables: dict[str, Any] = field(default_factory=dict)
     columns: dict[str, Any] = field(default_factory=dict)
     words: dict[Any, Any] = field(default_factory=dict)
+    names: dict[str, Any] = field(default_factory=dict)
     subject_by_site: dict[Any, Any] = field(default_factory=dict)
     features: Features = field(default_factory=Features)
     ignore: list[str] = field(default_factory=list)
@@ -95,6 +98,7 @@ class ReadOptions:
         for key in ("tables", "columns", "words", "subject_by_site", "features", "limits"):
             if not isinstance(getattr(self, key), Mapping | Features | Limits):
                 raise InputError(f"data.{key} is a mapping. Write it as data.{key}.NAME=VALUE.")
+        _check_names(self.names)
         choices = {
             "date_order": DATE_ORDERS,
             "decimal": DECIMAL_MARKS,
@@ -117,6 +121,14 @@ class ReadOptions:
                 f"data.result_delay_days is {self.result_delay_days}. "
                 "Give a whole number of days, 0 or more."
             )
+
+
+def _check_names(names: Any) -> None:
+    for kind, words in names.items() if isinstance(names, Mapping) else [(NAME_KINDS[0], None)]:
+        if kind not in NAME_KINDS:
+            raise unknown("option of data.names", kind, NAME_KINDS)
+        if not isinstance(words, Mapping):
+            raise InputError(f"data.names holds mappings. Write data.names.{kind}.WORD=NAME.")
 
 
 def updated(options: Any, changes: Mapping[str, Any], prefix: str = "data") -> Any:

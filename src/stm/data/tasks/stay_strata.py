@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from stm.data.cohort.time_rule import Floats, Ints
-from stm.data.sources.resistance.names import each_name, specimen_group, taxon
-from stm.data.sources.resistance.narrowing import narrow, target_isolates
+from stm.data.sources.resistance.names import each_name, specimen_group
+from stm.data.sources.resistance.narrowing import Narrowing
 from stm.data.tasks.record import Record
 from stm.settings import Target
 
@@ -45,22 +45,20 @@ def _with_negatives(label: Floats, positives: Ints) -> np.ndarray:
 
 def _findings(record: Record, target: Target, grown: pd.Series) -> pd.DataFrame:
     cohort = record.cohort
-    rule = target.rule if target.profile or len(cohort.susceptibilities) else None
-    isolates = target_isolates(
-        cohort, target.organisms, target.profile, rule, target.count_intermediate
+    narrowing = Narrowing(
+        cohort,
+        target.organisms,
+        target.sites,
+        target.profile,
+        target.rule,
+        target.count_intermediate,
     )
-    swab = narrow(cohort, sites=target.sites).index[grown.index]
-    found = isolates[isolates["target"] == 1].merge(
-        pd.DataFrame({"swab": swab, "ward_stay": grown.to_numpy()})
-    )
-    site = cohort.swabs["site"].iloc[found["swab"]]
-    species = pd.Series(
-        each_name(found["organism"], lambda name: taxon(name).capitalize()), dtype="str"
-    )
+    swab = np.flatnonzero(narrowing.kept)[grown.index]
+    found = narrowing.targets().merge(pd.DataFrame({"swab": swab, "ward_stay": grown.to_numpy()}))
+    site, species = cohort.swabs["site"].iloc[found["swab"]], found["species"]
     profile = found["profile"].replace({"XDR": "MDR", "PDR": "MDR"})
     return found.assign(
-        species=species,
-        specimen=each_name(site, lambda name: specimen_group(name) or name),
+        specimen=each_name(site, lambda name: specimen_group(name) or "other"),
         profile=profile,
         mdr_species=("MDR " + species).where(profile == "MDR"),
     )

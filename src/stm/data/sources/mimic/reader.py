@@ -9,7 +9,7 @@ from stm.data.cohort.cohort import Cohort, Origin
 from stm.data.cohort.options import ReadOptions
 from stm.errors import InputError, unknown
 
-from ..resistance.names import specimen_group
+from ..resistance.names import each_name, specimen_group
 from .layout import RELEASES, Release, find_tables
 from .scanning import extract, header, private_folder
 
@@ -70,10 +70,8 @@ def read_mimic(
             f"{repaired:,} stays have no end, or end before they start. They are closed at "
             "discharge, or else where they start."
         )
-    if ungrouped := [
-        site for site in cultures["site"].dropna().unique() if not specimen_group(site)
-    ]:
-        notes.append(f"These specimens are in no specimen group: {'; '.join(sorted(ungrouped))}.")
+    if ungrouped := (each_name(cultures["site"], specimen_group, "") == "").sum():
+        notes.append(f"Rows of microbiology whose specimen is in no specimen group: {ungrouped:,}.")
     notes.append(_staff_note(release, staffed))
 
     options = options or ReadOptions()
@@ -92,6 +90,9 @@ def read_mimic(
             checksums,
             tuple(notes),
             shifted_dates=True,
+            count_intermediate=True,  # The laboratory follows CLSI.
+            # The study's label is that one was identified: even a stay with no culture is negative.
+            only_if_identified=("enterobacteriaceae",),
         ),
     )
 

@@ -5,11 +5,17 @@ from typing import TYPE_CHECKING
 from stm.lazy import exports
 
 if TYPE_CHECKING:
-    from .isolates import profile_isolates, unknown_names
+    from .findings import name_findings, unknown_names
     from .narrowing import narrow
+    from .profiles import profile_isolates
 
-__all__ = ["narrow", "profile_isolates", "unknown_names"]
+__all__ = ["name_findings", "narrow", "profile_isolates", "unknown_names"]
 __getattr__ = exports(
     __name__,
-    {"narrow": ".narrowing", "profile_isolates": ".isolates", "unknown_names": ".isolates"},
+    {
+        "name_findings": ".findings",
+        "narrow": ".narrowing",
+        "profile_isolates": ".profiles",
+        "unknown_names": ".findings",
+    },
 )

@@ -1,123 +1,130 @@
-"""The isolates of a cohort, each with its resistance profile."""
+"""The isolates of a cohort: each organism of a positive swab, joined to its antibiotic results."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from stm.data.cohort.cohort import Cohort
 
-from .names import agent, each_name, plain
-from .rule import Rule, read_rule
+from .antibiograms import Antibiogram, read_antibiograms
+from .names import Growth, Names
+from .names.organisms import growth_of
+from .names.taxa import ANYTHING, MIXED
 
 _KEY = ["specimen_id", "organism", "isolate"]
-_RESULTS = {
-    **dict.fromkeys(["s", "susceptible", "sensitive"], "S"),
-    **dict.fromkeys(["i", "intermediate", "sdd", "susceptible increased exposure"], "I"),
-    **dict.fromkeys(["r", "resistant", "ns", "non susceptible", "nonsusceptible"], "R"),
-}
-_PENDING = {"p", "pending"}
+_T = TypeVar("_T")
+UNNAMED = growth_of(ANYTHING)
 
 
-def profile_isolates(
-    cohort: Cohort, rule: str | Path = "magiorakos", count_intermediate: bool = True
-) -> pd.DataFrame:
-    """A row per isolate, with its profile and the categories that counted towards it.
-
-    The profile is blank where the rule does not cover the organism, or nothing that it counts was
-    tested. Patient and time are blank for a tested isolate whose specimen is not among the swabs.
+@dataclass(frozen=True)
+class Isolates:
+    """Attributes:
+    table: `swab` (a row of the swabs, or -1), `specimen_id`, `organism`, `isolate` and `kind`.
+    kinds: The distinct organisms with their results, which are few however long the table.
     """
-    isolates = swab_isolates(cohort, read_rule(rule, count_intermediate))
-    for name in ("patient_id", "sampled_at"):
-        isolates[name] = cohort.swabs[name].reindex(isolates["swab"]).array
-    columns = ["patient_id", "sampled_at", "organism", "profile", "categories"]
-    named = isolates.loc[isolates["organism"].notna(), [*columns, "specimen_id", "isolate"]]
-    return named.drop_duplicates().sort_values([*columns[:3], "isolate"], ignore_index=True)
+
+    table: pd.DataFrame
+    kinds: list[tuple[Growth, Antibiogram]]
+
+    def each(self, judge: Callable[[Growth, Antibiogram], _T]) -> list[_T]:
+        """`judge` of every row, worked out once for each kind."""
+        found = [judge(*kind) for kind in self.kinds]
+        return [found[kind] for kind in self.table["kind"].tolist()]
 
 
-def swab_isolates(cohort: Cohort, rule: Rule | None) -> pd.DataFrame:
-    """Each positive row of the swabs (`swab`; -1 for none) beside each isolate that it stands for.
-
-    A row that names no organism or isolate stands for all that were tested from its specimen.
-    With no rule the profiles are left blank.
-    """
-    swabs = cohort.swabs.loc[cohort.swabs["result"] == 1, _KEY].rename_axis("swab").reset_index()
+def find_isolates(cohort: Cohort, names: Names) -> Isolates:
+    """A swab that names no organism or isolate stands for all those of its specimen."""
     tests = cohort.susceptibilities
     numbers = tests.groupby(_KEY, dropna=False, sort=False).ngroup().to_numpy()
-    tested = tests[_KEY].assign(number=numbers).drop_duplicates("number")
+    places, antibiograms = read_antibiograms(tests, numbers, names)
+    growths: dict[Growth, int] = {UNNAMED: 0}
 
-    pairs = swabs.dropna(subset="specimen_id").merge(tested, on="specimen_id", suffixes=("_", ""))
-    on_swab, on_test = (each_name(pairs[name], plain, "") for name in ("organism_", "organism"))
-    same_isolate = (pairs["isolate_"] == pairs["isolate"]) | pairs["isolate_"].isna()
-    pairs = pairs[
-        ((on_swab == on_test) | (on_swab == "")) & (same_isolate | pairs["isolate"].isna())
-    ]
-    isolates = pd.concat(
+    positives = cohort.swabs.loc[cohort.swabs["result"] == 1, _KEY].rename_axis("swab")
+    swabs = _by_growth(positives.reset_index(), names, growths).rename_axis("row").reset_index()
+    tested = tests[_KEY].assign(number=numbers).drop_duplicates("number")
+    # Results under a name that holds two organisms cannot be given to either.
+    tested = _by_growth(tested, names, growths)
+    tested["results"] = places[tested["number"].mask(tested.duplicated("number", keep=False), -1)]
+    tested["number"] = np.arange(len(tested))
+
+    listed = list(growths)
+    pairs = _pairs(swabs, tested, listed)
+    others = tested[~tested["number"].isin(pairs["number"])]
+    table = pd.concat(
         [
-            pairs[["swab", *_KEY, "number"]],
-            swabs[~swabs["swab"].isin(pairs["swab"])].assign(number=-1),
-            tested[~tested["number"].isin(pairs["number"])].assign(swab=-1),
+            pairs.assign(organism=pairs["organism"].fillna(pairs["organism_"])),
+            swabs[~swabs["row"].isin(pairs["row"])].assign(results=places[-1], growth_=0),
+            _with_their_swabs(others, cohort.swabs).assign(growth_=0),
         ],
         ignore_index=True,
     )
-    verdicts = _verdicts(isolates, tests, numbers, rule) if rule else [(None, None)] * len(isolates)
-    profiles = pd.DataFrame(verdicts, columns=["profile", "categories"], dtype="str")
-    return isolates.drop(columns="number").join(profiles)
+    kind, distinct = pd.factorize(pd.MultiIndex.from_frame(table[["growth", "growth_", "results"]]))
+    together = cache(lambda one, other: _together(listed[one], listed[other]))
+    return Isolates(
+        table[["swab", *_KEY]].assign(kind=kind),
+        [(together(one, other), antibiograms[results]) for one, other, results in distinct],
+    )
 
 
-def unknown_names(cohort: Cohort, rule: str | Path = "magiorakos") -> list[str]:
-    """Sentences on the organisms, antibiotics and results that the rule could not use."""
-    tests, parsed = cohort.susceptibilities, read_rule(rule)
-    uncovered: set[str] = set()
-    uncounted: dict[str, set[str]] = {}
-    pairs = tests[["organism", "antibiotic"]].dropna().drop_duplicates()
-    for organism, antibiotics in pairs.groupby("organism")["antibiotic"]:
-        panel = parsed.panel(str(organism))
-        if panel is None:
-            uncovered.add(str(organism))
-            continue
-        listed = frozenset().union(*panel.group.categories.values())
-        left = {name for name in antibiotics if agent(name) not in listed}
-        uncounted.setdefault(panel.group.name, set()).update(left)
-    understood = _PENDING.union(_RESULTS)
-    words = {
-        word for word in tests["interpretation"].dropna().unique() if plain(word) not in understood
-    }
-    name = Path(rule).stem
-    findings = {
-        f"The {name} rule does not cover these organisms, which get no profile": uncovered,
-        **{
-            f"For {group}, the {name} rule has no category for, and does not count": names
-            for group, names in sorted(uncounted.items())
-        },
-        "These interpretations are not S, I or R, and count as untested": words,
-    }
-    return [f"{text}: {'; '.join(sorted(names))}." for text, names in findings.items() if names]
+def _by_growth(rows: pd.DataFrame, names: Names, growths: dict[Growth, int]) -> pd.DataFrame:
+    """A row for each organism in each row's name, with its number in `growths` as `growth`."""
+    codes, distinct = pd.factorize(rows["organism"])
+    found = [
+        (code, growths.setdefault(growth, len(growths)))
+        for code, name in enumerate(distinct)
+        for growth in names.organism(name)
+    ]
+    numbers = pd.DataFrame([(-1, 0), *found], columns=["code", "growth"])
+    return rows.assign(code=codes).merge(numbers, on="code").drop(columns="code")
 
 
-def _verdicts(
-    isolates: pd.DataFrame, tests: pd.DataFrame, numbers: np.ndarray, rule: Rule
-) -> list[tuple[str | None, str | None]]:
-    results = each_name(tests["interpretation"], lambda word: _RESULTS.get(plain(word), ""), "")
-    agents, names = pd.factorize(each_name(tests["antibiotic"], agent, ""))
-    # A row per isolate (the last for the untested) holding its worst result for each agent.
-    grades = np.zeros((numbers.max(initial=-1) + 2, len(names)), np.int8)
-    for grade, result in enumerate("SIR", 1):
-        chosen = results == result
-        grades[numbers[chosen], agents[chosen]] = grade
-    panel_of = cache(rule.panel)
+def _pairs(swabs: pd.DataFrame, tested: pd.DataFrame, growths: list[Growth]) -> pd.DataFrame:
+    """Each swab's organism beside the tested isolates of its specimen that are most like it."""
+    pairs = swabs.dropna(subset="specimen_id").merge(tested, on="specimen_id", suffixes=("_", ""))
+    unnumbered = pairs["isolate_"].isna() | pairs["isolate"].isna()
+    pairs = pairs[(pairs["isolate_"] == pairs["isolate"]) | unnumbered]
+    codes, distinct = pd.factorize(pairs["growth_"] * len(growths) + pairs["growth"])
+    found = [_likeness(*(growths[one] for one in divmod(both, len(growths)))) for both in distinct]
+    likeness = pd.Series(np.array(found, int)[codes], index=pairs.index)
+    best = likeness > 0
+    for side in ("row", "number"):
+        best &= likeness == likeness.groupby(pairs[side]).transform("max")
+    return pairs[best | (pairs["growth_"] == 0)]
 
-    @cache
-    def verdict(organism: str, antibiogram: bytes) -> tuple[str | None, str | None]:
-        panel = panel_of(organism)
-        if panel is None:
-            return None, None
-        found = {
-            name: "SIR"[grade - 1] for name, grade in zip(names, antibiogram, strict=True) if grade
-        }
-        profile, counted = rule.profile(panel, found)
-        return profile, "; ".join(counted) or None
 
-    rows = zip(isolates["organism"].fillna("").tolist(), isolates["number"].tolist(), strict=True)
-    return [verdict(organism, grades[number].tobytes()) for organism, number in rows]
+def _likeness(on_swab: Growth, on_test: Growth) -> int:
+    """The two tables may name one isolate differently: `eco` and `E. coli`, or `coliform`."""
+    if on_swab == UNNAMED:
+        return 0
+    if on_swab == on_test:
+        return 3
+    if not (on_swab.understood and on_test.understood) or on_swab.name == MIXED:
+        return int(on_test == UNNAMED and on_swab.name != MIXED)
+    if on_swab.taxa == on_test.taxa:
+        return 2
+    return int(on_swab.taxa < on_test.possible or on_test.taxa < on_swab.possible)
+
+
+def _together(one: Growth, other: Growth) -> Growth:
+    """The more precise of two names for an isolate, with the marks of both."""
+    if other in (UNNAMED, one) or one == UNNAMED:
+        return other if one == UNNAMED else one
+    return replace(
+        min(one, other, key=lambda growth: (not growth.certain, len(growth.taxa))),
+        said=one.said | other.said,
+        denied=one.denied | other.denied,
+        words=f"{one.words} {other.words}",
+    )
+
+
+def _with_their_swabs(tested: pd.DataFrame, swabs: pd.DataFrame) -> pd.DataFrame:
+    """An isolate that no swab names still grew from its specimen, if that id is one patient's."""
+    swabs = swabs.loc[swabs["specimen_id"].isin(tested["specimen_id"].unique())]
+    shared = swabs.groupby("specimen_id")["patient_id"].transform("nunique") > 1
+    owners = swabs.loc[(swabs["result"] == 1) & ~shared, ["specimen_id"]].rename_axis("swab")
+    found = tested.merge(owners.reset_index(), how="left", on="specimen_id")
+    return found.assign(swab=found["swab"].fillna(-1).astype(int))

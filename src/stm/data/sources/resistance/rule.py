@@ -1,7 +1,7 @@
-"""A resistance rule, read from YAML, and the profile that it gives one isolate."""
+"""A resistance rule, read from YAML, and what it counts for one organism."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,81 +9,80 @@ import yaml
 
 from stm.errors import InputError, unknown
 
-from .names import affirmed, agent, is_one_of
+from .names import Growth, Names, agent, plain
+from .wanted import Wanted, read_wanted
 
-PROFILES = ("AMS", "AMR", "MDR", "XDR", "PDR")
+Categories = dict[str, frozenset[str]]
+_Organisms = tuple[Wanted, ...]
 
 
 @dataclass(frozen=True)
 class Group:
     name: str
-    organisms: tuple[str, ...]
-    categories: dict[str, frozenset[str]]
+    organisms: _Organisms
+    categories: Categories
     mdr_if_resistant_to: frozenset[str]
     mdr_if_named: tuple[str, ...]
+
+    @cached_property
+    def agents(self) -> frozenset[str]:
+        return self.mdr_if_resistant_to.union(*self.categories.values())
 
 
 @dataclass(frozen=True)
 class Panel:
-    """What counts for one organism: its group's categories, less its intrinsic resistances."""
+    """What counts for one organism: its group's categories, less its intrinsic resistances.
+
+    Attributes:
+        fewest: The categories if every intrinsic resistance that its name allows is its own.
+    """
 
     group: Group
-    categories: dict[str, frozenset[str]]
-    named_mdr: bool
+    categories: Categories
+    fewest: Categories
 
 
 @dataclass(frozen=True)
 class Rule:
+    name: str
     groups: tuple[Group, ...]
-    intrinsic: tuple[tuple[tuple[str, ...], frozenset[str]], ...]
-    non_susceptible: str
+    intrinsic: tuple[tuple[_Organisms, frozenset[str]], ...]
+    species_decides: _Organisms
+    intermediate_counts: bool
     mdr_categories: int
     xdr_spared_categories: int | None
 
-    def panel(self, organism: str) -> Panel | None:
-        def fits(names: tuple[str, ...]) -> bool:
-            return any(is_one_of(organism, name) for name in names)
+    @property
+    def agents(self) -> frozenset[str]:
+        return frozenset().union(*(group.agents for group in self.groups))
 
-        group = next((group for group in self.groups if fits(group.organisms)), None)
+    def panel(self, growth: Growth) -> Panel | None:
+        def fits(organisms: _Organisms, *answers: bool | None) -> bool:
+            return any(one.organism(growth).value in answers for one in organisms)
+
+        def left(group: Group, *answers: bool | None) -> Categories:
+            rows = [agents for who, agents in self.intrinsic if fits(who, *answers)]
+            found = {name: agents.difference(*rows) for name, agents in group.categories.items()}
+            return {name: agents for name, agents in found.items() if agents}
+
+        group = next((group for group in self.groups if fits(group.organisms, True)), None)
         if group is None:
             return None
-        intrinsic = frozenset().union(*(agents for who, agents in self.intrinsic if fits(who)))
-        left = {name: agents - intrinsic for name, agents in group.categories.items()}
-        return Panel(
-            group,
-            {name: agents for name, agents in left.items() if agents},
-            any(f" {words} " in f" {affirmed(organism)} " for words in group.mdr_if_named),
-        )
-
-    def profile(self, panel: Panel, results: Mapping[str, str]) -> tuple[str | None, list[str]]:
-        """The profile for results (agent -> S, I or R), and the categories that counted."""
-        failed = {name for name, result in results.items() if result in self.non_susceptible}
-        counted = [name for name, agents in panel.categories.items() if agents & failed]
-        tested = [not agents.isdisjoint(results) for agents in panel.categories.values()]
-        if len(counted) >= self.mdr_categories:
-            spared = len(panel.categories) - len(counted)
-            limit = self.xdr_spared_categories
-            if limit is None or not all(tested) or spared > limit:
-                return "MDR", counted
-            every_agent = all(agents <= failed for agents in panel.categories.values())
-            return "PDR" if every_agent else "XDR", counted
-        if any(results.get(name) == "R" for name in panel.group.mdr_if_resistant_to):
-            return "MDR", counted
-        if panel.named_mdr:
-            return "MDR", [*counted, "by its name"]
-        if not any(tested):
-            return None, []
-        return "AMR" if counted else "AMS", counted
+        categories = left(group, True)
+        # A species that is not listed may be a misspelling of one with a row of its own.
+        open_species = growth.epithet or fits(self.species_decides, True)
+        open_species = open_species and not growth.name.endswith(" complex")
+        return Panel(group, categories, left(group, True, None) if open_species else categories)
 
 
-def read_rule(rule: str | Path, count_intermediate: bool = True) -> Rule:
+def read_rule(rule: str | Path) -> Rule:
     """A built-in rule by its name, or the user's own by its path."""
     built_in = {path.stem: path for path in Path(__file__).with_name("rules").glob("*.yaml")}
     path = built_in.get(str(rule), Path(rule))
     if not path.is_file():
         raise unknown("resistance rule or file", rule, built_in)
     try:
-        return _parse(yaml.safe_load(path.read_bytes()), count_intermediate)
+        return _parse(path.stem, path.read_bytes())
     except (yaml.YAMLError, KeyError, TypeError, AttributeError, ValueError) as error:
         found = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(
@@ -92,29 +91,36 @@ def read_rule(rule: str | Path, count_intermediate: bool = True) -> Rule:
         ) from error
 
 
-def _parse(content: dict[str, Any], count_intermediate: bool) -> Rule:
-    _only(content, "intermediate_counts mdr_categories xdr_spared_categories groups intrinsic")
+@cache
+def _parse(title: str, text: bytes) -> Rule:
+    content = yaml.safe_load(text)
+    _only(
+        content,
+        "intermediate_counts mdr_categories xdr_spared_categories groups intrinsic species_decides",
+    )
     groups = []
     for name, group in content["groups"].items():
         _only(group, "organisms categories mdr_if_resistant_to mdr_if_named")
         groups.append(
             Group(
                 str(name),
-                _names(group["organisms"]),
+                _organisms(group["organisms"]),
                 {
                     str(category): _agents(agents)
                     for category, agents in group["categories"].items()
                 },
                 _agents(group.get("mdr_if_resistant_to", [])),
-                tuple(map(affirmed, _names(group.get("mdr_if_named", [])))),
+                tuple(map(plain, _names(group.get("mdr_if_named", [])))),
             )
         )
     intrinsic = content.get("intrinsic", [])
     spared = content.get("xdr_spared_categories")
     return Rule(
+        title,
         tuple(groups),
-        tuple((_names(row["organisms"]), _agents(row["agents"])) for row in intrinsic),
-        "IR" if content["intermediate_counts"] and count_intermediate else "R",
+        tuple((_organisms(row["organisms"]), _agents(row["agents"])) for row in intrinsic),
+        _organisms(content.get("species_decides", [])),
+        bool(content["intermediate_counts"]),
         int(content["mdr_categories"]),
         None if spared is None else int(spared),
     )
@@ -132,5 +138,9 @@ def _names(listed: object) -> tuple[str, ...]:
     return tuple(map(str, listed))
 
 
+def _organisms(listed: object) -> _Organisms:
+    return tuple(one for name in _names(listed) for one in read_wanted(name, Names({})))
+
+
 def _agents(listed: object) -> frozenset[str]:
-    return frozenset(map(agent, _names(listed)))
+    return frozenset(agent(name) or plain(name) for name in _names(listed))

@@ -1,7 +1,7 @@
 # Magiorakos et al. 2012, Clin Microbiol Infect 18:268. To use a rule of your own, copy this file,
 # edit it, and give its path as target.rule.
 
-intermediate_counts: true  # unless the user asks for R alone
+intermediate_counts: true  # where I means intermediate; see target.count_intermediate
 mdr_categories: 3
 xdr_spared_categories: 2  # leave out for a rule that stops at MDR
 
@@ -30,9 +30,9 @@ groups:
 
   Staphylococcus aureus:
     organisms: [staphylococcus aureus]
-    # MDR whatever else was found: resistance to one of these agents, or one of these in its name.
+    # MDR whatever else was found: resistance to one of these agents, or a name that says one of these.
     mdr_if_resistant_to: [oxacillin, cefoxitin]
-    mdr_if_named: [mrsa, methicillin resistant, meticillin resistant]
+    mdr_if_named: [MRSA]
     categories:
       aminoglycosides: [gentamicin]
       ansamycins: [rifampicin]
@@ -98,7 +98,7 @@ intrinsic:
     agents: [ampicillin]
   - organisms: [citrobacter koseri]
     agents: [ampicillin, ampicillin-sulbactam]
-  - organisms: [citrobacter freundii, enterobacter cloacae, klebsiella aerogenes, hafnia alvei]
+  - organisms: [citrobacter freundii complex, enterobacter, klebsiella aerogenes, hafnia]
     agents: [ampicillin, amoxicillin-clavulanate, ampicillin-sulbactam, cefazolin, cefoxitin,
              cefotetan]
   - organisms: [escherichia hermannii]
@@ -106,12 +106,12 @@ intrinsic:
   - organisms: [serratia marcescens]
     agents: [ampicillin, amoxicillin-clavulanate, ampicillin-sulbactam, cefazolin, cefuroxime,
              colistin]
-  - organisms: [morganella morganii]
+  - organisms: [morganella]
     agents: [ampicillin, amoxicillin-clavulanate, cefazolin, cefuroxime, tigecycline, colistin,
              tetracycline, doxycycline, minocycline]
   - organisms: [proteus mirabilis]
     agents: [tigecycline, colistin, tetracycline]
-  - organisms: [proteus penneri, proteus vulgaris]
+  - organisms: [proteus vulgaris group]
     agents: [ampicillin, cefazolin, cefuroxime, tigecycline, colistin, tetracycline, doxycycline,
              minocycline]
   - organisms: [providencia rettgeri, providencia stuartii]
@@ -123,3 +123,23 @@ intrinsic:
     agents: [imipenem, meropenem, doripenem]
   - organisms: [enterococcus faecalis]
     agents: [quinupristin-dalfopristin]
+
+  # For species that the article leaves out: EUCAST's expected resistant phenotypes.
+  - organisms: [citrobacter, raoultella]
+    agents: [ampicillin]
+  - organisms: [leclercia]
+    agents: [fosfomycin]
+  - organisms: [plesiomonas]
+    agents: [ampicillin, amoxicillin-clavulanate, ampicillin-sulbactam]
+  - organisms: [proteus]
+    agents: [tigecycline, colistin, tetracycline]
+  - organisms: [yersinia enterocolitica]
+    agents: [ampicillin, amoxicillin-clavulanate, ampicillin-sulbactam, cefazolin, cefoxitin]
+  - organisms: [yersinia pseudotuberculosis]
+    agents: [colistin]
+  - organisms: [enterococcus casseliflavus, enterococcus gallinarum]
+    agents: [vancomycin, quinupristin-dalfopristin]
+
+# The usual species of these genera differ too much to guess. Named with no species, they get a
+# profile only if it is the same with and without their species' rows above.
+species_decides: [citrobacter, proteus, providencia, serratia, yersinia]
