@@ -4,7 +4,8 @@ data:
   path: null
 
 # The ward-stay study's target: Enterobacteriaceae outside their normal habitat, the gut.
+# target_screen adds nothing to it, and gives a target such as MRSA its own screens.
 target:
   unit: stay
   organisms: [enterobacteriaceae]
-  sites: [blood, gastric, respiratory, skin, tissue, urine]
+  sites: [blood, gastric, respiratory, skin, tissue, urine, target_screen]

@@ -17,6 +17,7 @@ sweep:
 
 target:
   unit: stay
+  rule: gcn_paper
   balanced: true
 # 60% of stays to train on, 20% to choose on and 20% to test on.
 cv:

@@ -3,12 +3,15 @@ import shutil
 
 import pandas as pd
 import pytest
+import yaml
 
+from stm.catalogue import CONFIGS
 from stm.data.cohort.options import ReadOptions
 from stm.data.simulation.mimic import write_mimic3
 from stm.data.sources.mimic import read_mimic, scanning
-from stm.data.sources.resistance import profile_isolates
+from stm.data.sources.resistance import name_findings, narrow, profile_isolates
 from stm.errors import InputError
+from stm.settings import Target
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +28,10 @@ def download(written, tmp_path):
 
 def edit(path, change):
     change(pd.read_csv(path, dtype="str")).to_csv(path, index=False)
+
+
+def default_target(version):
+    return yaml.safe_load((CONFIGS / "data" / f"mimic{version}.yaml").read_text())["target"]
 
 
 def test_the_third_demo_and_its_mdr_labels_match_the_published_ones(real_data):
@@ -72,6 +79,16 @@ def test_only_a_completed_bacterial_culture_is_a_negative_in_the_fourth(tmp_path
         "stain": ("GRAM STAIN", None, None, None, later),
         "clear screen": ("MRSA SCREEN", None, None, "No MRSA isolated.", later),
         "in the comment": ("MRSA SCREEN", None, None, "POSITIVE FOR MRSA.", later),
+        "named no growth": ("FLUID CULTURE", 80274, "NO GROWTH", None, later),
+        "bottle": ("AEROBIC BOTTLE", None, None, "NO GROWTH.", later),
+        "other bottle": ("ANAEROBIC BOTTLE", None, None, "NO GROWTH.", later),
+        "bottle stain": ("Anaerobic Bottle Gram Stain", None, None, None, later),
+        "cytogenetics": ("TISSUE CULTURE-LYMPHOCYTE", None, None, None, later),
+        "one fungus": ("Malassezia furfur Culture", None, None, None, later),
+        "serology": ("ASO Screen", None, None, "NEGATIVE", later),
+        "mrsa": ("Staph aureus Preop PCR", 90840, "S. AUREUS POSITIVE; MRSA POSITIVE", None, later),
+        "mssa": ("Staph aureus Preop PCR", 90849, "S. AUREUS POSITIVE; MRSA NEGATIVE", None, later),
+        "clear pcr": ("Staph aureus Preop PCR", 90856, "NEGATIVE", None, later),
     }
     cultures = pd.DataFrame(
         tests.values(), columns=["test_name", "org_itemid", "org_name", "comments", "storetime"]
@@ -90,10 +107,67 @@ def test_only_a_completed_bacterial_culture_is_a_negative_in_the_fourth(tmp_path
 
     cohort = read_mimic(tmp_path, 4, cache=False)
     results = cohort.swabs.set_index("specimen_id")["result"].to_dict()
-    assert results == {"no growth": 0, "named negative": 0, "grew": 1, "clear screen": 0}
+    negatives = ["no growth", "named negative", "clear screen", "named no growth", "bottle"]
+    negatives += ["other bottle", "clear pcr"]
+    assert results == dict.fromkeys(negatives, 0) | {"grew": 1, "mrsa": 1, "mssa": 1}
+    screens = narrow(cohort, ["MRSA"], ["target_screen"]).set_index("specimen_id")["result"]
+    assert screens.to_dict() == {"clear screen": 0, "clear pcr": 0, "mrsa": 1, "mssa": 0}
     assert set(cohort.swabs["sampled_at"]) == {pd.Timestamp(day)}
     assert cohort.stays[["end", "age"]].to_numpy().tolist() == [[pd.Timestamp(later), 62]]
     assert any("no out-ward links" in note for note in cohort.origin.notes)
+
+
+@pytest.mark.parametrize(
+    ("version", "file"),
+    [(3, "iii-demo/MICROBIOLOGYEVENTS.csv"), (4, "iv-demo/hosp/microbiologyevents.csv.gz")],
+)
+def test_mrsa_in_the_demos_with_the_default_sites(real_data, version, file):
+    rows = pd.read_csv(real_data / f"mimic-{file}", dtype="str")
+    named = rows["org_name"].str.contains("METHICILLIN RESISTANT")
+    tested = rows.eval("org_name == 'STAPH AUREUS COAG +' and ab_name == 'OXACILLIN'")
+    expected = rows[named | (tested & (rows["interpretation"] == "R"))]
+    expected = expected.assign(day=expected["chartdate"].str[:10])
+
+    cohort = read_mimic(real_data / f"mimic-{file.split('/')[0]}", version, cache=False)
+    sites = default_target(version)["sites"]
+    found = narrow(cohort, ["MRSA"], sites).query("result == 1")
+    days = zip(found["patient_id"], found["sampled_at"].dt.strftime("%F"), strict=True)
+    assert set(days) == set(zip(expected["subject_id"], expected["day"], strict=True))
+    kinds = {finding.kind for finding in name_findings(cohort, Target(organisms=["MRSA"]))}
+    assert kinds <= {"positives_without_result", "swabs_left_out_by_site"}
+
+
+def test_names_that_only_the_full_third_holds(download):
+    names = ["NO GROWTH", "GRAM NEGATIVE ROD #2", "KLEBSIELLA SPECIES", "LAB17", "ESCHERICHIA COLI"]
+    pd.DataFrame(
+        {
+            "SUBJECT_ID": 1,
+            "CHARTDATE": pd.date_range("2101-01-01", periods=8),
+            "CHARTTIME": None,
+            "SPEC_TYPE_DESC": ["URINE"] * 7 + ["OF JANE ROE"],
+            "ORG_NAME": [*names, None, None, None],
+            "ISOLATE_NUM": 1,
+            "AB_NAME": [None] * 4 + ["GENTAMICIN"] + [None] * 3,
+            "INTERPRETATION": [None] * 4 + ["I"] + [None] * 3,
+        }
+    ).to_csv(download / "MICROBIOLOGYEVENTS.csv.gz", index=False)
+    cohort = read_mimic(download, 3, cache=False)
+    assert cohort.swabs["result"].tolist() == [0, 1, 1, 1, 1, 0, 0, 0]
+    assert "JANE" not in " ".join(cohort.origin.notes)
+    assert profile_isolates(cohort)["profile"].dropna().tolist() == ["AMR"]
+
+    def results(*organisms):
+        return narrow(cohort, organisms)["result"].fillna(-1).tolist()[:5]
+
+    assert results("enterobacteriaceae") == [0, 0, 1, -1, 1]
+    assert results("E. coli") == [0, -1, 0, -1, 1]
+    findings = name_findings(cohort, Target(**default_target(3)))
+    assert "unidentified_growth" in {finding.kind for finding in findings}
+
+
+@pytest.mark.parametrize("experiment", ["gcn_paper", "gcn_paper_balanced"])
+def test_the_studys_experiments_use_its_rule(cli, experiment):
+    assert "rule: gcn_paper" in cli(f"train experiment={experiment} --cfg job")
 
 
 def test_the_demo_layout_reads_as_the_full_one_does(download, tmp_path):

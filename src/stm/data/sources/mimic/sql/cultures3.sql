@@ -4,7 +4,7 @@ SELECT
     spec_type_desc AS site,
     -- There is no specimen id.
     concat_ws(' ', subject_id, sampled_at, spec_type_desc) AS specimen_id,
-    CASE WHEN org_name <> 'NEGATIVE' THEN org_name END AS organism,
+    CASE WHEN org_name NOT IN ('NEGATIVE', 'NO GROWTH') THEN org_name END AS organism,
     (organism IS NOT NULL)::TINYINT AS result,
     CASE WHEN organism IS NOT NULL THEN isolate_num END AS isolate,
     ab_name AS antibiotic,
