@@ -34,7 +34,7 @@ def personal(seed):
             "born": born.strftime("%Y-%m-%d"),
             "born_number": born.strftime("%Y%m%d"),
             "record": rng.integers(7_000_000, 8_000_000, len(ids)).astype(str),
-            "weight": [f"{weight:.3f}7" for weight in rng.uniform(50, 99, len(ids))],
+            "mass": [f"{weight:.3f}7" for weight in rng.uniform(50, 99, len(ids))],
         },
         index=ids,
     )

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import stm
-from stm.commands.predict import latest_day
 from stm.data import Cohort, read_cohort
 from stm.data.cohort.time_rule import date_text
+from stm.data.tasks.export_day import list_day
 from stm.output import read_json
 
 SUBJECT = ["subject", "subject_id", "ward_id", "room_id"]
@@ -94,7 +94,7 @@ def test_notes_say_how_the_data_differ(cohort, runs):
 def test_the_default_date(ends, expected):
     swabs = pd.DataFrame({"patient_id": ["b"], "sampled_at": "2024-01-10", "result": "neg"})
     stays = pd.DataFrame({"patient_id": ["a", "b"], "start": "2024-01-01", "end": ends})
-    assert date_text(latest_day(Cohort(swabs, stays))) == expected
+    assert date_text(list_day(Cohort(swabs, stays))) == expected
 
 
 def test_ids_stay_text_and_join_back(cli, cohort):

@@ -156,4 +156,4 @@ def test_a_messy_workbook_gives_the_same_predictions(cli, train, small_ward):
         "data.columns.patient_id=MRN 'data.columns.sampled_at=Day + Hour'"
     )
     assert predictions("messy") == predictions("clean")
-    assert output.count("Rows left out of stays") == 1
+    assert "Rows left out of stays: 1 above the header; 1 empty; 3 repeated" in output

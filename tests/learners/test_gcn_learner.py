@@ -206,7 +206,7 @@ def test_a_saved_model_gives_the_same_risks(small, results_known, tmp_path):
     assert risks(loaded, task).equals(risks(state, task))
     assert learner.cutoff(loaded) == learner.cutoff(state)
     (tmp_path / "gcn.safetensors").write_bytes(b"cut short")
-    with pytest.raises(InputError, match="saved GCN"):
+    with pytest.raises(InputError, match="damaged"):
         learner.load(tmp_path)
 
 

@@ -81,7 +81,9 @@ def test_in_hindsight_every_stay_is_a_target_and_admission_cultures_count(cohort
     assert task.rows["target_id"].is_unique
 
 
-def test_a_stratum_of_positives_stands_against_all_negatives(cohort):
+def test_a_stratum_of_positives_stands_against_all_negatives(cohort, monkeypatch):
+    assert build_task(cohort, settings(results_known="sampled")).rows.filter(like="species").empty
+    monkeypatch.setattr("stm.data.tasks.stay_strata.LEAST_PATIENTS", 1)
     rows = build_task(cohort, settings(results_known="sampled")).rows
     for name, positives in {
         "species: Escherichia coli": {"late", "emergency"},

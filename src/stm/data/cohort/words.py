@@ -34,7 +34,7 @@ def read_words(table: Table, name: str, options: ReadOptions) -> pd.Series:
     pairs = [] if table.validated else word_pairs(options.words, MEANINGS, "data.words")
     theirs = [(word, meaning) for word, meaning in pairs if meaning in VOCABULARY[name]]
     meanings = text.map(
-        lambda cell: look_up(cell, theirs, "data.words") or ours.get(fold(cell)),
+        lambda cell: look_up(cell, theirs, "data.words") or ours.get(fold(cell).rstrip(".")),
         na_action="ignore",
     ).astype("str")
     strange = text.notna() & meanings.isna() & ~text.isin(gap_words(options))

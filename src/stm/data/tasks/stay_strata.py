@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from stm.data.cohort.privacy import LEAST_PATIENTS
 from stm.data.cohort.time_rule import Floats, Ints
 from stm.data.sources.resistance.names import each_name, specimen_group
 from stm.data.sources.resistance.narrowing import Narrowing
@@ -31,7 +32,8 @@ def stay_strata(
         ("profile", "profile", _MOST_KINDS),
         ("mdr_species", "profile", _MDR_SPECIES),
     ):
-        stays = found.dropna(subset=column).groupby(column)["ward_stay"].unique()
+        kinds = found.dropna(subset=column).groupby(column)
+        stays = kinds["ward_stay"].unique()[kinds["patient"].nunique() >= LEAST_PATIENTS]
         for name in sorted(stays.index, key=lambda name: -len(stays[name]))[:most]:
             strata[f"stratum_{kind}: {name}"] = _with_negatives(label, stays[name])
     return strata
@@ -58,6 +60,7 @@ def _findings(record: Record, target: Target, grown: pd.Series) -> pd.DataFrame:
     site, species = cohort.swabs["site"].iloc[found["swab"]], found["species"]
     profile = found["profile"].replace({"XDR": "MDR", "PDR": "MDR"})
     return found.assign(
+        patient=cohort.swabs["patient_id"].to_numpy()[found["swab"]],
         specimen=each_name(site, lambda name: specimen_group(name) or "other"),
         profile=profile,
         mdr_species=("MDR " + species).where(profile == "MDR"),

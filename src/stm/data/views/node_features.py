@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from stm.data.cohort.privacy import LEAST_PATIENTS, patients_of
 from stm.data.cohort.time_rule import Ints
 from stm.data.tasks.task import Task
 from stm.data.views.encoder import Encoder
@@ -46,6 +47,14 @@ def fit_encoders(
         [table[seen[table.index]] for table in features.values()],
         task.record.owners(graph.nodes),
     )
+    # A swab's condition is copied to everyone in the room, but may tell of that one patient.
+    conditions = task.rows["condition"].iloc[rows]
+    patients = patients_of(conditions, task.owners[rows])
+    rare = patients.index[patients < LEAST_PATIENTS]
+    tables = [
+        table.replace({"condition": dict.fromkeys(rare)}) if len(rare) else table
+        for table in tables
+    ]
     if shared:
         joined = pd.concat(tables)
         return dict.fromkeys(features, Encoder.fit(joined, owners[joined.index]))
