@@ -129,7 +129,7 @@ def _ranked(task: Task, rows: Ints, predictor: Predictor, all_known: bool) -> pd
         known = known | targets["entity"].isin(late)
     why = np.where(targets["stratum_known_carrier"], "has been positive", "has no result yet")
     reason = (
-        "no risk: " + pd.Series(why, targets.index, "str") + ", and the model is of acquisition"
+        "not scored: " + pd.Series(why, targets.index, "str") + ", and the model is of acquisition"
     )
     risks = targets[_COLUMNS].assign(risk=risk, known_positive=known, reason=reason.mask(eligible))
     return risks.sort_values("risk", ascending=False, kind="stable", ignore_index=True)

@@ -36,5 +36,5 @@ def show_screening(
         )
     console.print(table)
     for reason, number in risks["reason"][risks["risk"].isna()].value_counts().items():
-        console.say(f"{number:,} listed with {reason}.")
+        console.say(f"{number:,} listed but {reason}.")
     console.say(f"Wrote risks.csv, risks.xlsx and screening.html in {folder}")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from stm.data.sources.mimic.reader import SIMULATED
 from stm.errors import InputError
@@ -57,7 +58,7 @@ def write_mimic3(
     with duckdb.connect(config={"threads": 1}) as database:
         database.execute("SET enable_progress_bar = false")
         for name, table in tables.items():
-            database.register(name, table)
+            database.register(name, pa.Table.from_pandas(table, preserve_index=False))
         database.register("contacts", tables["DATETIMEEVENTS"])
         for name, query in queries.items():
             with whole(folder / f"{name}.csv.gz") as partial:
