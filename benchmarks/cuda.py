@@ -9,8 +9,8 @@ import torch
 from benchmarks.epoch import compare
 from benchmarks.measure import Result, timed
 from stm.data.simulation import simulate
-from stm.data.tasks.build import build_task
-from stm.data.tasks.folds import final_fold
+from stm.data.targets.build import build_task
+from stm.data.targets.folds import final_fold
 from stm.learners.learner import Trial
 from stm.learners.network import NetworkLearner
 from stm.learners.repeatable import repeatable

@@ -7,10 +7,10 @@ import torch
 
 from benchmarks.measure import Result, timed
 from benchmarks.plain import PlainFit, snapshots_of
+from stm.data.graphs.snapshot_graph import snapshot_graph
 from stm.data.simulation import simulate
-from stm.data.tasks.build import build_task
-from stm.data.tasks.folds import Split, final_fold
-from stm.data.views.snapshot_graph import snapshot_graph
+from stm.data.targets.build import build_task
+from stm.data.targets.folds import Split, final_fold
 from stm.learners.learner import Trial
 from stm.learners.network import NetworkLearner, replay
 from stm.models.stm_gnn import STMGNN

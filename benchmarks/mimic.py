@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import Result, timed
+from stm.data.features.encoder import Encoder
+from stm.data.features.stay_features import all_stay_features
+from stm.data.graphs.stay_graph import StayGraph, stay_graph
 from stm.data.simulation.mimic import write_mimic3
 from stm.data.simulation.mimic_hospital import FULL_SIZE
 from stm.data.sources.mimic import read_mimic
 from stm.data.sources.mimic.layout import RELEASES
 from stm.data.sources.mimic.reader import contacts_query
 from stm.data.sources.mimic.scanning import extract, header
-from stm.data.tasks.build import build_task
-from stm.data.tasks.task import Task
-from stm.data.views.encoder import Encoder
-from stm.data.views.stay_features import all_stay_features
-from stm.data.views.stay_graph import StayGraph, stay_graph
+from stm.data.targets.build import build_task
+from stm.data.targets.task import Task
 from stm.settings import Settings, Target
 
 CHART_EVENTS = 30_000_000

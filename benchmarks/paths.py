@@ -11,8 +11,8 @@ import pandas as pd
 
 from benchmarks.measure import Result, timed
 from stm.data.cohort.time_rule import day_of, result_known_day
+from stm.data.record.record import Record
 from stm.data.simulation import ROUTES, Simulation, random_hospital, simulate
-from stm.data.tasks.record import Record
 from stm.explain.paths import Tracer, likely_paths
 from stm.settings import Target
 

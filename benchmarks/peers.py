@@ -20,12 +20,12 @@ from torch_geometric.nn import TransformerConv
 from torch_geometric.nn.models.tgn import LastNeighborLoader
 
 from benchmarks.measure import Result
+from stm.data.graphs.node_features import encode_nodes, fit_encoders, node_features
+from stm.data.graphs.snapshot_graph import snapshot_graph
 from stm.data.simulation import simulate
-from stm.data.tasks.build import build_task
-from stm.data.tasks.folds import Fold, Split
-from stm.data.tasks.task import Task
-from stm.data.views.node_features import encode_nodes, fit_encoders, node_features
-from stm.data.views.snapshot_graph import snapshot_graph
+from stm.data.targets.build import build_task
+from stm.data.targets.folds import Fold, Split
+from stm.data.targets.task import Task
 from stm.evaluation.metrics import auroc, log_loss
 from stm.learners.class_weights import balancing_weights, for_rows, prior_log_odds
 from stm.learners.learner import Trial

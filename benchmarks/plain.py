@@ -13,8 +13,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from torch.nn.functional import elu
 from torch_geometric.nn import GATConv
 
-from stm.data.cohort.time_rule import Ints
-from stm.data.views.snapshot_graph import snapshot_graph
+from stm.arrays import Ints
+from stm.data.graphs.snapshot_graph import snapshot_graph
 from stm.learners.class_weights import balancing_weights
 from stm.learners.network import Training, nodes_through
 from stm.models.stm_gnn import STMGNN

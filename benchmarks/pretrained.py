@@ -16,8 +16,8 @@ from scipy import stats
 from stm.data import Cohort, read_cohort
 from stm.data.simulation import Hospital, random_hospital, simulate
 from stm.data.simulation.presets import PRESETS
-from stm.data.tasks.build import build_task
-from stm.data.tasks.folds import outer_folds
+from stm.data.targets.build import build_task
+from stm.data.targets.folds import outer_folds
 from stm.evaluation.metrics import auroc, log_loss
 from stm.evaluation.scores import score
 from stm.learners.spec import model_spec

@@ -11,8 +11,8 @@ from benchmarks.measure import Result, timed
 from benchmarks.plain import PlainFit, snapshots_of
 from stm.commands.experiments import compose, settings_in
 from stm.data.simulation import simulate
-from stm.data.tasks.build import build_task
-from stm.data.tasks.folds import Split, outer_folds
+from stm.data.targets.build import build_task
+from stm.data.targets.folds import Split, outer_folds
 from stm.learners.learner import Trial, Validation
 from stm.learners.network import NetworkLearner, Trained, Training, count_snapshots
 from stm.learners.spec import ModelSpec, model_spec

@@ -14,8 +14,8 @@ from benchmarks.measure import Result
 from stm.catalogue import names
 from stm.data.cohort.cohort import Cohort
 from stm.data.simulation import simulate
-from stm.data.tasks.build import build_task
-from stm.data.tasks.folds import outer_folds
+from stm.data.targets.build import build_task
+from stm.data.targets.folds import outer_folds
 from stm.evaluation.scores import score
 from stm.learners.spec import model_spec
 from stm.settings import settings_from

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from stm.data.simulation import simulate
-from stm.data.tasks.build import build_task
-from stm.data.tasks.folds import outer_folds
+from stm.data.targets.build import build_task
+from stm.data.targets.folds import outer_folds
 from stm.learners.learner import Trial
 from stm.learners.network import NetworkLearner
 from stm.learners.repeatable import repeatable

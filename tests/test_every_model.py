@@ -14,8 +14,8 @@ from torch_geometric.nn import HeteroConv, SAGEConv
 from stm.catalogue import names
 from stm.data.cohort.cohort import Cohort
 from stm.data.simulation import simulate
-from stm.data.tasks.build import build_task
-from stm.data.tasks.folds import Split, outer_folds
+from stm.data.targets.build import build_task
+from stm.data.targets.folds import Split, outer_folds
 from stm.errors import InputError
 from stm.learners.spec import model_spec
 from stm.settings import settings_from

@@ -120,7 +120,7 @@ def test_a_format_1_model_names_nobody_in_an_explanation(tmp_path, monkeypatch, 
     cohort, _ = personal(0)
     monkeypatch.setattr("stm.explain.permutation.REPEATS", 1)
     with monkeypatch.context() as old:
-        old.setattr("stm.data.views.encoder.LEAST_PATIENTS", 1)
+        old.setattr("stm.data.features.encoder.LEAST_PATIENTS", 1)
         stm.train(
             cohort,
             "logistic",

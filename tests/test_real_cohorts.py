@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stm.data import build_task, read_cohort
-from stm.data.tasks.folds import outer_folds
+from stm.data.targets.folds import outer_folds
 from stm.evaluation.metrics import auroc
 from stm.learners.spec import model_spec
 from stm.settings import settings_from

@@ -8,7 +8,7 @@ import pytest
 from stm.cli.main import main
 from stm.commands.explain import explain, show
 from stm.data.cohort.cohort import Cohort
-from stm.data.tasks.build import build_task
+from stm.data.targets.build import build_task
 from stm.errors import InputError
 from stm.explain import permutation
 from stm.learners.spec import model_spec

@@ -9,7 +9,7 @@ import pytest
 import stm
 from stm.data import Cohort, simulate
 from stm.data.cohort.time_rule import date_text
-from stm.data.tasks.export_day import list_day
+from stm.data.record.export_day import list_day
 
 QUICK = "model=logistic tuning.trials=0 cv.folds=1 cv.inner_folds=1 jobs=1 evaluation.resamples=5"
 pytestmark = pytest.mark.usefixtures("no_page")

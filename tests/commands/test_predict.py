@@ -7,7 +7,7 @@ import pytest
 import stm
 from stm.data import Cohort, read_cohort
 from stm.data.cohort.time_rule import date_text
-from stm.data.tasks.export_day import list_day
+from stm.data.record.export_day import list_day
 from stm.output import read_json
 
 SUBJECT = ["subject", "subject_id", "ward_id", "room_id"]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.options import ReadOptions, updated
+from stm.data.options import ReadOptions, updated
 
 START = pd.Timestamp("2024-01-01")
 OPTIONS = updated(

@@ -9,16 +9,16 @@ from pandas.testing import assert_frame_equal
 
 from stm.catalogue import names
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.layout import KINDS
 from stm.data.cohort.time_rule import parse_day
+from stm.data.features.encoder import as_text
+from stm.data.features.feature_table import feature_table
+from stm.data.graphs.node_features import node_features
+from stm.data.graphs.pretrained_features import portable_features
+from stm.data.graphs.snapshot_graph import snapshot_graph
+from stm.data.record.entities import KINDS
 from stm.data.sources.files import read_cohort
-from stm.data.tasks.build import build_task
-from stm.data.tasks.folds import outer_folds
-from stm.data.views.encoder import as_text
-from stm.data.views.feature_table import feature_table
-from stm.data.views.node_features import node_features
-from stm.data.views.pretrained_features import portable_features
-from stm.data.views.snapshot_graph import snapshot_graph
+from stm.data.targets.build import build_task
+from stm.data.targets.folds import outer_folds
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
 from stm.study.fitting import blend, fit_model
@@ -83,7 +83,7 @@ def spelt(features):
 
 def inputs(task, rows):
     """All that a model is given about `rows`, by the user's ids."""
-    graph, layout = task.view(snapshot_graph), task.record.layout
+    graph, layout = task.view(snapshot_graph), task.record.entities
     nodes = graph.nodes
     seen = nodes["snapshot"].isin(nodes["snapshot"].iloc[graph.node_of_row[rows]])
     seen = (seen & (~nodes["guest"].astype(bool) | nodes["row"].isin(rows))).to_numpy()

@@ -8,8 +8,8 @@ from stm.evaluation.bootstrap import Forecast, measure
 from stm.evaluation.metrics import METRICS
 from stm.evaluation.scores import score
 from stm.report.comparison import compare
-from stm.report.finding import finding
 from stm.report.runs import Run
+from stm.report.verdict import verdict
 
 
 def predictions(model="m", **columns):
@@ -78,4 +78,4 @@ def test_a_lead_that_is_only_between_folds_is_not_called_better(tmp_path):
     }
     (section,) = compare([Run(tmp_path, record, pd.concat(tables))], 200, False)
     assert section.difference("mine", "logistic").ci_low > 0.2
-    assert "was better" not in finding(section).headline
+    assert "was better" not in verdict(section).headline

@@ -36,7 +36,7 @@ def cell(frame, model="a", stratum="all", metric="auroc"):
 @pytest.mark.parametrize("stratum", ["odd", "species: x"])
 def test_intervals_equal_a_plain_loop_over_resampled_subjects(predictions, stratum):
     scores = score(predictions, resamples=60, seed=3)
-    (weights,) = bootstrap.resample(scores.panel.group, 60, seed=3)
+    (weights,) = bootstrap.resample(scores.aligned.group, 60, seed=3)
     assert (weights.sum(axis=0) == 40).all()
     draws = {
         model: np.array(

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from stm.data.cohort.cohort import Cohort
-from stm.data.tasks.build import build_task
-from stm.data.tasks.folds import outer_folds
+from stm.data.targets.build import build_task
+from stm.data.targets.folds import outer_folds
 from stm.explain.scored_rows import ScoredRows
 from stm.learners.spec import model_spec
 from stm.settings import settings_from

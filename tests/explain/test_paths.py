@@ -12,7 +12,7 @@ from stm.data.simulation import simulate
 from stm.data.sources.files import read_cohort
 from stm.errors import InputError
 from stm.explain.paths import likely_paths
-from stm.explain.paths_evidence import Evidence
+from stm.explain.paths.evidence import Evidence
 
 
 def march(day):

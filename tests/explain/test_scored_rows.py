@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from stm.data.cohort.cohort import Cohort
-from stm.data.tasks.build import build_task
+from stm.data.targets.build import build_task
 from stm.explain import scored_rows
 from stm.explain.scored_rows import choose_rows
 from stm.learners.spec import model_spec

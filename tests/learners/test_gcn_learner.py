@@ -11,8 +11,8 @@ from stm.data.cohort.time_rule import DAY, parse_day
 from stm.data.simulation import simulate
 from stm.data.simulation.mimic import write_mimic3
 from stm.data.sources.mimic import read_mimic
-from stm.data.tasks.build import build_screening_task, build_task
-from stm.data.tasks.folds import outer_folds
+from stm.data.targets.build import build_screening_task, build_task
+from stm.data.targets.folds import outer_folds
 from stm.errors import InputError
 from stm.learners import gcn
 from stm.learners.gcn import GCNLearner

@@ -5,10 +5,10 @@ from scipy.special import expit
 
 import stm
 from stm.data import Cohort
+from stm.data.features.pretrained_exposure import Exposure
 from stm.data.simulation import simulate
-from stm.data.tasks.build import build_task
-from stm.data.tasks.folds import outer_folds
-from stm.data.views.pretrained_exposure import Exposure
+from stm.data.targets.build import build_task
+from stm.data.targets.folds import outer_folds
 from stm.evaluation.metrics import auroc
 from stm.learners.pretrained_weights import PACKAGED, Pretrained
 from stm.learners.spec import model_spec

@@ -8,10 +8,10 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.testing import assert_close
 
+from stm.data.graphs.snapshot_graph import snapshot_graph
 from stm.data.simulation import simulate
-from stm.data.tasks.build import build_task
-from stm.data.tasks.folds import final_fold
-from stm.data.views.snapshot_graph import snapshot_graph
+from stm.data.targets.build import build_task
+from stm.data.targets.folds import final_fold
 from stm.learners.learner import Trial
 from stm.learners.network import windows_of
 from stm.learners.replicas import MAX_GRADIENT_NORM, Replicas

@@ -8,8 +8,8 @@ from torch_geometric.nn import SAGEConv
 
 import stm
 from stm.data import Cohort, build_snapshots, build_task, simulate
-from stm.data.tasks.folds import outer_folds
-from stm.data.views.stay_graph import stay_graph
+from stm.data.graphs.stay_graph import stay_graph
+from stm.data.targets.folds import outer_folds
 from stm.evaluation.metrics import auroc
 from stm.learners.spec import model_spec
 from stm.settings import settings_from

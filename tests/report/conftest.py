@@ -6,8 +6,8 @@ import pytest
 from scipy.special import expit
 
 from stm.data.cohort.cohort import Cohort
-from stm.data.tasks.build import build_task
-from stm.data.tasks.summary import summarise
+from stm.data.targets.build import build_task
+from stm.data.targets.summary import summarise
 from stm.output import write_csv, write_json
 
 MARKUP = "<img src=x onerror=alert(1)>$_{&|"

@@ -26,7 +26,7 @@ def test_a_run_is_scored_in_its_own_folder(write_run, tmp_path):
 
 def test_without_a_page_matplotlib_is_not_imported(write_run, tmp_path):
     code = (
-        "import sys, stm.report.screening; from stm.commands.report import report, show;"
+        "import sys, stm.report.screening.page; from stm.commands.report import report, show;"
         "show(report([sys.argv[1]], page=False)); sys.exit('matplotlib' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, write_run(tmp_path, {})], check=True)

@@ -6,7 +6,7 @@ import pytest
 
 from stm.commands.report import report
 from stm.report.methods import methods
-from stm.report.screening import write_screening_list
+from stm.report.screening.page import write_screening_list
 
 
 @pytest.fixture(scope="module")

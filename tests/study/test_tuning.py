@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from stm.data import build_task, simulate
-from stm.data.tasks.folds import outer_folds
+from stm.data.targets.folds import outer_folds
 from stm.learners.learner import Validation
 from stm.learners.spec import ModelSpec
 from stm.settings import settings_from

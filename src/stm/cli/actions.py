@@ -54,7 +54,7 @@ def _check(config: Config, output_dir: Path | None) -> None:
 
 def _predict(config: Config, output_dir: Path | None) -> None:
     from stm.commands.predict import predict
-    from stm.report.screening_summary import show_screening
+    from stm.report.screening.summary import show_screening
 
     folder = output_folder(output_dir, "predict")
     found = predict(

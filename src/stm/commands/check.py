@@ -14,8 +14,8 @@ from stm.commands.sources import Data, load_cohort
 from stm.data.cohort.checks import Finding
 from stm.data.cohort.checks.labels import subject_ids
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.schema import SCHEMAS, SUBJECT_IDS, squash
-from stm.data.cohort.table import quote, quote_all
+from stm.data.parsing.table import quote, quote_all
+from stm.data.schema import SCHEMAS, SUBJECT_IDS, squash
 from stm.output import write_csv
 from stm.settings import Target
 from stm.study.run_folder import claim

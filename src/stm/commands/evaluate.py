@@ -10,9 +10,9 @@ from stm.commands.notes import checked, report_notes
 from stm.commands.report import Comparison, report
 from stm.commands.sources import Data, load_as_trained
 from stm.data.cohort.time_rule import parse_day
-from stm.data.tasks.build import build_task
-from stm.data.tasks.folds import Fold
-from stm.data.tasks.task import refuse_positives_only
+from stm.data.targets.build import build_task
+from stm.data.targets.folds import Fold
+from stm.data.targets.task import refuse_positives_only
 from stm.errors import InputError
 from stm.study.drift import differences, holds_training_rows, shares_weeks
 from stm.study.fold_work import Outcome, prediction_table

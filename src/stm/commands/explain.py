@@ -11,13 +11,13 @@ from stm.commands.notes import checked, summaries
 from stm.commands.sources import Data, load_as_trained
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text, parse_day
-from stm.data.tasks.build import build_task
+from stm.data.targets.build import build_task
 from stm.errors import InputError
 from stm.explain.explanation import Attribution, Explanation, Tracing
-from stm.explain.paths import likely_paths
+from stm.explain.paths.tracer import likely_paths
 from stm.explain.permutation import permutation_importance
 from stm.explain.scored_rows import MAX_HISTORY, ScoredRows, choose_rows
-from stm.report.explain_summary import show
+from stm.report.explain.summary import show
 from stm.settings import Target
 from stm.study.drift import differences
 from stm.study.model_folder import open_model
@@ -77,7 +77,7 @@ def explain(
         features = _attribute(scored, top or FEATURES_SHOWN, seed) if scored else None
         explanation = Explanation(features, tracing, folder, summaries(findings))
         if folder is not None:
-            from stm.report.explain_page import write_explanation
+            from stm.report.explain.page import write_explanation
 
             write_explanation(explanation, folder)
     return explanation

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from stm.data.cohort.checks import Finding, find_problems
 from stm.data.cohort.cohort import Cohort
-from stm.data.tasks.task import Task
+from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.settings import Target
 from stm.terminal import Terminal

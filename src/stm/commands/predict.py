@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stm.arrays import Ints, pick
 from stm.commands.notes import checked, summaries
 from stm.commands.sources import Data, load_as_trained
 from stm.data.cohort.checks.finding import Finding, count
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.time_rule import Ints, date_text, day_of, known_day, parse_day, pick
-from stm.data.tasks.build import build_screening_task
-from stm.data.tasks.export_day import export_day, list_day
-from stm.data.tasks.task import Task, refuse_positives_only
+from stm.data.cohort.time_rule import date_text, day_of, known_day, parse_day
+from stm.data.record.export_day import export_day, list_day
+from stm.data.targets.build import build_screening_task
+from stm.data.targets.task import Task, refuse_positives_only
 from stm.errors import InputError
 from stm.output import write_csv, write_workbook
-from stm.report.screening import write_screening_list
+from stm.report.screening.page import write_screening_list
 from stm.study.drift import differences, first_training_day, holds_training_rows
 from stm.study.model_folder import open_model
 from stm.study.predictor import Predictor

@@ -7,9 +7,9 @@ from typing import Any
 
 from stm.catalogue import merged
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.options import ReadOptions, Remembered, listed, updated
 from stm.data.cohort.screens import same_screens
-from stm.data.cohort.table import quote_all
+from stm.data.options import ReadOptions, Remembered, listed, updated
+from stm.data.parsing.table import quote_all
 from stm.errors import InputError, unknown
 
 Data = Cohort | str | Path | Mapping[str, Any]

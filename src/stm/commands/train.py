@@ -13,7 +13,7 @@ from stm.commands.sources import SOURCE_KEYS, Data, data_keys, load_cohort
 from stm.commands.sweep import Launcher, run_sweep
 from stm.data.cohort.checks import Finding
 from stm.data.cohort.cohort import Cohort
-from stm.data.tasks.build import build_task
+from stm.data.targets.build import build_task
 from stm.study.nested import Study, identity
 from stm.study.run_folder import claim, digest, output_folder
 from stm.terminal import Terminal

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from stm.errors import InputError
+from stm.evaluation.aligned import AlignedPredictions, align
 from stm.evaluation.bootstrap import KNOTS, interval, measure, p_value, resample
 from stm.evaluation.metrics import LIST_YIELDS, METRICS
-from stm.evaluation.panel import Panel, line_up
 
 REFERENCES = ("last_result", "logistic")
 _DIFFERENCES = ("model", "reference", "stratum", "metric", "difference", "ci_low", "ci_high")
@@ -20,7 +20,7 @@ _DIFFERENCES = ("model", "reference", "stratum", "metric", "difference", "ci_low
 class Scores:
     """Each model's values (strata, metrics), and its draws on resamples shared by all models."""
 
-    panel: Panel
+    aligned: AlignedPredictions
     values: dict[str, np.ndarray]
     draws: dict[str, np.ndarray]
 
@@ -40,7 +40,7 @@ class Scores:
 
         A model that left targets unanswered was scored on other rows, so it is not paired.
         """
-        complete = {model for model in self.values if self.panel.complete(model)}
+        complete = {model for model in self.values if self.aligned.complete(model)}
         tables = []
         for model, reference in dict.fromkeys(pairs):
             if model == reference or not {model, reference} <= complete:
@@ -59,8 +59,8 @@ class Scores:
         low, high = (np.where(np.isnan(values), np.nan, end) for end in interval(draws))
         return pd.DataFrame(
             {
-                "stratum": np.repeat(list(self.panel.strata), len(METRICS)),
-                "metric": np.tile(METRICS, len(self.panel.strata)),
+                "stratum": np.repeat(list(self.aligned.strata), len(METRICS)),
+                "metric": np.tile(METRICS, len(self.aligned.strata)),
                 name: values.ravel(),
                 "ci_low": low.ravel(),
                 "ci_high": high.ravel(),
@@ -70,9 +70,9 @@ class Scores:
     def _metrics_of(self, model: str) -> pd.DataFrame:
         table = self._table("value", self.values[model], self.draws[model])
         table.insert(0, "model", model)
-        answered = self.panel.answered(model).mean(axis=0)
-        for name, weight in (("n", answered), ("positives", answered * self.panel.label)):
-            counts = [round(weight[member].sum()) for member in self.panel.strata.values()]
+        answered = self.aligned.answered(model).mean(axis=0)
+        for name, weight in (("n", answered), ("positives", answered * self.aligned.label)):
+            counts = [round(weight[member].sum()) for member in self.aligned.strata.values()]
             table[name] = np.repeat(counts, len(METRICS))
         blank = table["value"].isna()
         reasons = {
@@ -102,29 +102,29 @@ def score(predictions: pd.DataFrame, resamples: int = 1000, seed: int = 0) -> Sc
     """
     if resamples < 0:
         raise InputError(f"resamples is {resamples}. Give 0 (no intervals) or more, such as 1000.")
-    panel = line_up(predictions)
-    groups = panel.group.max() + 1
+    aligned = align(predictions)
+    groups = aligned.group.max() + 1
     # Strata often coincide, as `all` and `clinical` do where only patients are swabbed.
-    distinct = {member.tobytes(): member for member in panel.strata.values()}
+    distinct = {member.tobytes(): member for member in aligned.strata.values()}
     strata = list(distinct.values())
-    same_as = [list(distinct).index(member.tobytes()) for member in panel.strata.values()]
+    same_as = [list(distinct).index(member.tobytes()) for member in aligned.strata.values()]
 
     def over_seeds(model: str, weights: np.ndarray, knots: int | None) -> np.ndarray:
-        seeds = [measure(each, strata, weights, knots) for each in panel.forecasts[model]]
+        seeds = [measure(each, strata, weights, knots) for each in aligned.forecasts[model]]
         return np.mean(seeds, axis=0)[same_as]
 
     as_observed = np.ones((groups, 1))
-    values = {model: over_seeds(model, as_observed, None)[..., 0] for model in panel.forecasts}
+    values = {model: over_seeds(model, as_observed, None)[..., 0] for model in aligned.forecasts}
     shape = (len(same_as), len(METRICS), resamples)
     draws = {model: np.full(shape, np.nan, dtype=np.float32) for model in values}
     done = 0
     # Resampling a single subject always gives the same sample back, and so no interval.
-    for weights in resample(panel.group, resamples if groups > 1 else 0, seed):
+    for weights in resample(aligned.group, resamples if groups > 1 else 0, seed):
         block = slice(done, done + weights.shape[1])
         for model in values:
             draws[model][..., block] = over_seeds(model, weights, KNOTS)
         done = block.stop
-    return Scores(panel, values, draws)
+    return Scores(aligned, values, draws)
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from stm.explain.paths import TransmissionPath
+from stm.explain.paths.tracer import TransmissionPath
 
 if TYPE_CHECKING:
     from stm.explain.permutation import Importance

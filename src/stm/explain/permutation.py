@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.time_rule import Floats, Ints
-from stm.data.tasks.task import Task
-from stm.data.views.feature_table import feature_table
+from stm.arrays import Floats, Ints
+from stm.data.features.feature_table import feature_table
+from stm.data.targets.task import Task
 from stm.evaluation.metrics import auroc, log_loss
 from stm.explain.scored_rows import ScoredRows
 

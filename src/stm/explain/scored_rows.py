@@ -7,9 +7,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.time_rule import Floats, Ints, date_text, parse_day
-from stm.data.tasks.folds import split_kind
-from stm.data.tasks.task import Task
+from stm.arrays import Floats, Ints
+from stm.data.cohort.time_rule import date_text, parse_day
+from stm.data.targets.folds import split_kind
+from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.output import read_csv
 from stm.study.drift import holds_training_rows

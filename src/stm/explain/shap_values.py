@@ -9,10 +9,10 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
-from stm.data.cohort.privacy import LEAST_PATIENTS, patients_of
-from stm.data.cohort.time_rule import Floats, Ints
-from stm.data.views.encoder import Encoder, as_numbers
-from stm.data.views.feature_table import feature_table
+from stm.arrays import Floats, Ints
+from stm.data.features.encoder import Encoder, as_numbers
+from stm.data.features.feature_table import feature_table
+from stm.data.privacy import LEAST_PATIENTS, patients_of
 from stm.errors import import_extra
 from stm.explain.scored_rows import ScoredRows
 from stm.learners.tabular import NODE_TYPES, Fitted, TabularLearner

@@ -7,7 +7,7 @@ import numpy as np
 from catboost import CatBoostClassifier, CatBoostError
 from numpy.typing import NDArray
 
-from stm.data.cohort.time_rule import Floats
+from stm.arrays import Floats
 from stm.learners.tabular import Fitted, TabularLearner
 
 

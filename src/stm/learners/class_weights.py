@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from stm.data.cohort.time_rule import Floats, Ints
-from stm.data.tasks.task import Task
+from stm.arrays import Floats, Ints
+from stm.data.targets.task import Task
 
 
 def log_odds(labels: Floats) -> float:

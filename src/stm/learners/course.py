@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from stm.data.cohort.time_rule import Floats, Ints
+from stm.arrays import Floats, Ints
 from stm.learners.replicas import Replicas
 from stm.models.waves import Window
 

@@ -13,13 +13,13 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from stm.data.cohort.time_rule import Floats, Ints
-from stm.data.tasks.folds import Fold
-from stm.data.tasks.stays import as_stay_task
-from stm.data.tasks.task import Task
-from stm.data.views.encoder import Encoder
-from stm.data.views.stay_features import FROM_NEIGHBOURS_LABELS, all_stay_features
-from stm.data.views.stay_graph import MAX_LINKS, StayGraph, stay_graph
+from stm.arrays import Floats, Ints
+from stm.data.features.encoder import Encoder
+from stm.data.features.stay_features import FROM_NEIGHBOURS_LABELS, all_stay_features
+from stm.data.graphs.stay_graph import MAX_LINKS, StayGraph, stay_graph
+from stm.data.targets.folds import Fold
+from stm.data.targets.stay.target import as_stay_task
+from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.learners.learner import Learner, Trial, Validation
 from stm.learners.network_files import load_network

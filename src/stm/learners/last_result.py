@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from stm.data.cohort.time_rule import Floats, Ints
-from stm.data.tasks.folds import Fold
-from stm.data.tasks.task import Task
+from stm.arrays import Floats, Ints
+from stm.data.targets.folds import Fold
+from stm.data.targets.task import Task
 from stm.learners.class_weights import log_odds
 from stm.learners.learner import Learner, Trial, Validation
 from stm.output import read_json, write_json

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
-from stm.data.cohort.time_rule import Floats, Ints
-from stm.data.tasks.folds import Fold
-from stm.data.tasks.task import Task
+from stm.arrays import Floats, Ints
+from stm.data.targets.folds import Fold
+from stm.data.targets.task import Task
 
 Data = TypeVar("Data")
 State = TypeVar("State")

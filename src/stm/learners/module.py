@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from stm.data.cohort.time_rule import Floats, Ints, pick
-from stm.data.tasks.task import Task
-from stm.data.views.encoder import Encoder
-from stm.data.views.snapshot_graph import snapshot_graph
-from stm.data.views.snapshots import Snapshots
+from stm.arrays import Floats, Ints, pick
+from stm.data.features.encoder import Encoder
+from stm.data.graphs.snapshot_graph import snapshot_graph
+from stm.data.graphs.snapshots import Snapshots
+from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.evaluation.metrics import log_loss
 from stm.learners.class_weights import balancing_weights, for_rows, prior_log_odds

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from safetensors.torch import save_file
 from torch import nn
 
-from stm.data.cohort.time_rule import Floats, Ints, pick
-from stm.data.tasks.folds import Fold, Split
-from stm.data.tasks.task import Task
-from stm.data.views.encoder import Encoder
-from stm.data.views.node_features import NodeFeatures, encode_nodes, fit_encoders, node_features
-from stm.data.views.snapshot_graph import SnapshotGraph, snapshot_graph
+from stm.arrays import Floats, Ints, pick
+from stm.data.features.encoder import Encoder
+from stm.data.graphs.node_features import NodeFeatures, encode_nodes, fit_encoders, node_features
+from stm.data.graphs.snapshot_graph import SnapshotGraph, snapshot_graph
+from stm.data.targets.folds import Fold, Split
+from stm.data.targets.task import Task
 from stm.learners.class_weights import balancing_weights, for_rows, prior_log_odds
 from stm.learners.course import Course, Lesson
 from stm.learners.learner import Learner, Trial, Validation

@@ -14,13 +14,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from stm.data.cohort.time_rule import Floats, Ints
-from stm.data.tasks.folds import Fold
-from stm.data.tasks.task import Task
-from stm.data.views.encoder import Encoder
-from stm.data.views.node_features import NodeFeatures, encode_nodes
-from stm.data.views.pretrained_features import GROUPS, pretrained_features
-from stm.data.views.snapshot_graph import snapshot_graph
+from stm.arrays import Floats, Ints
+from stm.data.features.encoder import Encoder
+from stm.data.graphs.node_features import NodeFeatures, encode_nodes
+from stm.data.graphs.pretrained_features import GROUPS, pretrained_features
+from stm.data.graphs.snapshot_graph import snapshot_graph
+from stm.data.targets.folds import Fold
+from stm.data.targets.task import Task
 from stm.errors import InputError, unknown
 from stm.learners import pretrained_weights
 from stm.learners.learner import Learner, Trial, Validation

@@ -9,7 +9,7 @@ from typing import Any
 from safetensors import safe_open
 from safetensors.torch import save_file
 
-from stm.data.views.snapshot_graph import NODE_TYPES
+from stm.data.graphs.snapshot_graph import NODE_TYPES
 from stm.learners.network_files import load_network
 from stm.learners.repeatable import seeded
 from stm.models.stm_gnn import STMGNN

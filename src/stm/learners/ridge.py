@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from stm.data.cohort.time_rule import Floats
+from stm.arrays import Floats
 
 _BLOCK = 10_000
 _MOST_STEPS = 30

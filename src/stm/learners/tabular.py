@@ -14,11 +14,11 @@ from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from stm.data.cohort.time_rule import Floats, Ints
-from stm.data.tasks.folds import Fold
-from stm.data.tasks.task import Task
-from stm.data.views.encoder import Encoder
-from stm.data.views.feature_table import feature_table
+from stm.arrays import Floats, Ints
+from stm.data.features.encoder import Encoder
+from stm.data.features.feature_table import feature_table
+from stm.data.targets.folds import Fold
+from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.learners.class_weights import log_odds
 from stm.learners.learner import Learner, Trial, Validation

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stm.evaluation.aligned import STRATUM
 from stm.evaluation.ensembles import RULES, combine, memberships
-from stm.evaluation.panel import STRATUM
 from stm.evaluation.scores import REFERENCES, Scores, score
 from stm.report.runs import Failure, Run
 
@@ -134,7 +134,7 @@ class Section:
     @property
     def listed_share(self) -> float:
         """The share positive among the targets that a screening list would rank."""
-        forecast = self.scores.panel.forecasts[self.leader][0]
+        forecast = self.scores.aligned.forecasts[self.leader][0]
         labels = forecast.label[forecast.listed_on >= 0]
         return float(labels.mean()) if len(labels) else np.nan
 

@@ -47,7 +47,7 @@ def _figures(section: Section) -> Iterator[tuple[str, Figure]]:
 
 
 def _curve(section: Section, curve: curves.Curve, model: str) -> np.ndarray:
-    return curves.over_seeds(curve, section.scores.panel.forecasts[model])
+    return curves.over_seeds(curve, section.scores.aligned.forecasts[model])
 
 
 def _draw(
@@ -79,7 +79,7 @@ def _discrimination(section: Section, shown: Sequence[str], rest: Sequence[str])
     _draw(left, section, curves.roc, shown, rest)
     _draw(right, section, curves.precision_recall, shown, rest)
     left.plot([0, 1], [0, 1], label="Chance", **GUIDE)
-    right.axhline(section.scores.panel.label.mean(), **GUIDE)
+    right.axhline(section.scores.aligned.label.mean(), **GUIDE)
     unit = {"xlim": (-0.01, 1), "ylim": (0, 1.01)}
     left.set(title="ROC", xlabel="1 − specificity", ylabel="Sensitivity", **unit)
     right.set(title="Precision-recall", xlabel="Recall (sensitivity)", ylabel="Precision", **unit)
@@ -105,7 +105,7 @@ def _calibration(section: Section, shown: Sequence[str]) -> Figure:
 
 def _usefulness(section: Section, shown: Sequence[str]) -> Figure:
     figure, left, right = _pair()
-    label = section.scores.panel.label
+    label = section.scores.aligned.label
     prevalence = label.mean()
     _draw(left, section, curves.net_benefit, shown, ())
     everyone = curves.net_benefit(label, np.ones(len(label)))
@@ -114,7 +114,7 @@ def _usefulness(section: Section, shown: Sequence[str]) -> Figure:
     left.set(title="Decision curves", xlabel="Risk at which one would act", ylabel="Net benefit")
     left.set(xlim=(0, np.clip(6 * prevalence, 0.2, 0.9)), ylim=np.array([-0.15, 1.05]) * prevalence)
     for name, look in style.lines(shown).items():
-        right.plot(*curves.screening(section.scores.panel.forecasts[name]), **look)
+        right.plot(*curves.screening(section.scores.aligned.forecasts[name]), **look)
     right.plot([0, 1], [0, 1], **GUIDE)
     right.set(title="Screening yield", xlim=(0, 1), ylim=(0, 1.01))
     right.set(xlabel="Share of each day's list screened", ylabel="Share of its positives found")
@@ -161,7 +161,7 @@ def _forest(section: Section) -> Figure:
 
 
 def _strata(section: Section, shown: Sequence[str]) -> Figure:
-    found = [section.metric(section.leader, WITHIN, s) for s in section.scores.panel.strata]
+    found = [section.metric(section.leader, WITHIN, s) for s in section.scores.aligned.strata]
     strata = [row.stratum for row in found if not np.isnan(row.value)]
     figure = Figure(figsize=(WIDTH, 0.9 + 0.34 * len(strata)))
     axes = figure.subplots()

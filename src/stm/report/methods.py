@@ -88,7 +88,7 @@ def _validation(section: Section) -> str:
         "random": f"{internal}, split at random, so one patient could be in training and test",
         "external": "external, on targets that the saved models had never seen",
     }[record["split"]]
-    subjects = section.scores.panel.group.max() + 1
+    subjects = section.scores.aligned.group.max() + 1
     return (
         f"Validation was {design}. "
         f"The test set held {count(overall.n, 'target')} from {count(subjects, 'subject')}, "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from stm.report.comparison import WITHIN, Model, Section
-from stm.report.formats import Cell, Table
+from stm.report.formats import Cell, ReportTable
 from stm.report.wording import bounds, number, stratum_name
 
 Settings = dict[str, str]
@@ -33,7 +33,7 @@ class Overview:
     def models(self) -> list[str]:
         return list(dict.fromkeys(name for gains in self.gains for name in gains))
 
-    def table(self) -> Table:
+    def table(self) -> ReportTable:
         keys = [key.rpartition(".")[2] for key in self.conditions[0]]
         rows = [
             [
@@ -46,7 +46,7 @@ class Overview:
         ]
         header = [*keys, "Positives", "Reference AUROC", *self.models]
         note = "* The 95% interval excludes zero, with no correction for the number of cells."
-        return Table("overview", self.caption, header, rows, len(keys), note)
+        return ReportTable("overview", self.caption, header, rows, len(keys), note)
 
 
 def overview(sections: Sequence[Section]) -> Overview | None:
@@ -57,7 +57,7 @@ def overview(sections: Sequence[Section]) -> Overview | None:
         return None
     if len(references) < len(sections):
         return None
-    stratum = _NEW_CASES if all(_NEW_CASES in s.scores.panel.strata for s in sections) else "all"
+    stratum = _NEW_CASES if all(_NEW_CASES in s.scores.aligned.strata for s in sections) else "all"
     base, gains = [], []
     for section, reference in zip(sections, references, strict=True):
         base.append(section.metric(reference.name, WITHIN, stratum))

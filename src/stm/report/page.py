@@ -6,12 +6,12 @@ from pathlib import Path
 from stm.output import read_json, write_json, write_text
 from stm.report.comparison import Comparison
 from stm.report.figures import featured, figures
-from stm.report.finding import finding
 from stm.report.html import render
 from stm.report.methods import cohort_sentence, methods
 from stm.report.overview import overview
 from stm.report.overview_figure import overview_figure
 from stm.report.tables import tables
+from stm.report.verdict import verdict
 
 _WRITTEN = ".report-files.json"
 
@@ -32,7 +32,7 @@ def write_page(comparison: Comparison) -> None:
             {
                 "section": section,
                 "prefix": prefix,
-                "finding": finding(section),
+                "finding": verdict(section),
                 "cohort": cohort_sentence(section),
                 "tables": own_tables,
                 "figures": images,

@@ -9,7 +9,7 @@ import pandas as pd
 import yaml
 
 from stm.errors import InputError
-from stm.evaluation.panel import OPTIONAL, REQUIRED, STRATUM, check
+from stm.evaluation.aligned import OPTIONAL, REQUIRED, STRATUM, check
 from stm.output import read_csv, read_json
 from stm.study.run_folder import FAILED, FORMAT
 

@@ -9,7 +9,7 @@ import numpy as np
 from stm.evaluation.metrics import LIST_YIELDS
 from stm.evaluation.scores import holm
 from stm.report.comparison import WITHIN, Section
-from stm.report.formats import Cell, Table
+from stm.report.formats import Cell, ReportTable
 from stm.report.wording import bounds, metric_name, number, sentence_case, stratum_name
 
 _MAIN = (
@@ -25,7 +25,7 @@ _MACRO = ("accuracy", "macro_precision", "macro_recall", "macro_f1")
 _PROBABILITY = ("brier", "log_loss", "calibration_slope", "calibration_intercept")
 
 
-def tables(section: Section, featured: Sequence[str]) -> dict[str, Table]:
+def tables(section: Section, featured: Sequence[str]) -> dict[str, ReportTable]:
     """Every table that has rows, by name. Each caption names the protocol."""
     singles = section.singles
     ensembles = [name for name in section.models if name not in singles]
@@ -55,7 +55,7 @@ def tables(section: Section, featured: Sequence[str]) -> dict[str, Table]:
     }
 
 
-def _cohort(section: Section) -> Table:
+def _cohort(section: Section) -> ReportTable:
     cohort = section.record["cohort"]
     totals = [cohort["targets"], cohort["targets"] - cohort["positives"], cohort["positives"]]
     rows = [["Targets", "", *(f"{total:,}" for total in totals)]]
@@ -69,7 +69,7 @@ def _cohort(section: Section) -> Table:
             values = _quartiles(entry["quartiles"])
         rows.append([entry["heading"] * (entry["heading"] != previous), entry["name"], *values])
         previous = entry["heading"]
-    return Table(
+    return ReportTable(
         "cohort",
         "All labelled targets",
         ["Group", "Characteristic", "All", "Negative", "Positive"],
@@ -91,7 +91,7 @@ def _quartiles(sides: Sequence[Sequence[float] | None]) -> list[str]:
     ]
 
 
-def _folds(section: Section) -> Table:
+def _folds(section: Section) -> ReportTable:
     folds = section.record["folds"]
     dates = {"start": "Test from", "end": "Test to"} if folds[0]["start"] else {}
     counts = {
@@ -105,14 +105,16 @@ def _folds(section: Section) -> Table:
         for fold in folds
     ]
     header = ["Fold", *dates.values(), *counts.values()]
-    return Table("folds", "Outer folds", header, [list(map(Cell, r)) for r in rows], 1 + len(dates))
+    return ReportTable(
+        "folds", "Outer folds", header, [list(map(Cell, r)) for r in rows], 1 + len(dates)
+    )
 
 
-def _models(section: Section) -> Table:
+def _models(section: Section) -> ReportTable:
     models = [section.models[name] for name in section.singles]
     rows = [[m.name, m.family, m.description, str(m.trials), str(len(m.seeds))] for m in models]
     header = ["Model", "Family", "Description", "Tuning trials", "Seeds"]
-    return Table("models", "Models", header, [list(map(Cell, row)) for row in rows], labels=3)
+    return ReportTable("models", "Models", header, [list(map(Cell, row)) for row in rows], labels=3)
 
 
 def _cell(row: Any, best: bool = False) -> Cell:
@@ -136,7 +138,7 @@ def _scores(
     models: Sequence[str],
     metrics: Sequence[str],
     bold: bool = False,
-) -> Table:
+) -> ReportTable:
     found = [[section.metric(model, metric) for metric in metrics] for model in models]
     best = [np.fmax.reduce([row.value for row in column]) for column in zip(*found, strict=True)]
     rows = [
@@ -149,7 +151,7 @@ def _scores(
     note = "The highest in each column is bold, whether or not its lead is significant. " * bold
     note += _reasons([row for own in found for row in own])
     header = ["Model", *map(metric_name, metrics)]
-    return Table(name, f"{caption}, with 95% intervals", header, rows, note=note.strip())
+    return ReportTable(name, f"{caption}, with 95% intervals", header, rows, note=note.strip())
 
 
 def _paired(section: Section, pairs: Sequence[tuple[str, str]]) -> list[list[Cell]]:
@@ -170,7 +172,7 @@ def _paired(section: Section, pairs: Sequence[tuple[str, str]]) -> list[list[Cel
     ]
 
 
-def _paired_table(section: Section, name: str, caption: str, pairs: Sequence[tuple]) -> Table:
+def _paired_table(section: Section, name: str, caption: str, pairs: Sequence[tuple]) -> ReportTable:
     header = [
         "Model",
         "Against",
@@ -185,33 +187,35 @@ def _paired_table(section: Section, name: str, caption: str, pairs: Sequence[tup
         f"Two-sided bootstrap tests, in which p cannot fall below {floor:.3f}. "
         "Holm's p allows for all the tests in this table."
     )
-    return Table(name, caption, header, _paired(section, pairs), 2, note * bool(section.resamples))
+    return ReportTable(
+        name, caption, header, _paired(section, pairs), 2, note * bool(section.resamples)
+    )
 
 
-def _tests(section: Section) -> Iterator[Table]:
+def _tests(section: Section) -> Iterator[ReportTable]:
     if section.baseline is None:
         return
     pairs = [(name, section.baseline) for name in section.candidates]
     yield _paired_table(section, "against_baseline", "AUROC against the best baseline", pairs)
     best = section.graph_leader or section.leader
-    complete = [name for name in section.models if section.scores.panel.complete(name)]
+    complete = [name for name in section.models if section.scores.aligned.complete(name)]
     pairs = [(best, name) for name in complete if name != best]
     yield _paired_table(section, "significance", f"AUROC of {best} against each model", pairs)
 
 
-def _ablations(section: Section) -> Table:
+def _ablations(section: Section) -> ReportTable:
     caption = "Ablations and controls against the full model"
     return _paired_table(section, "ablations", caption, section.variants)
 
 
-def _strata(section: Section, featured: Sequence[str]) -> Iterator[Table]:
+def _strata(section: Section, featured: Sequence[str]) -> Iterator[ReportTable]:
     def lead(stratum: str) -> list[Cell]:
         row = section.metric(section.leader, stratum=stratum)
         return [Cell(stratum_name(stratum)), Cell(f"{row.n:,}"), Cell(f"{row.positives:,}")]
 
-    strata = list(section.scores.panel.strata)
+    strata = list(section.scores.aligned.strata)
     found = {s: [section.metric(model, WITHIN, s) for model in featured] for s in strata}
-    yield Table(
+    yield ReportTable(
         "strata",
         "AUROC within folds by stratum, with 95% intervals",
         ["Stratum", "Targets", "Positives", *featured],
@@ -224,7 +228,7 @@ def _strata(section: Section, featured: Sequence[str]) -> Iterator[Table]:
         for stratum in strata[1:]
         for model in section.singles
     }
-    yield Table(
+    yield ReportTable(
         "strata_all_models",
         "Every model in every stratum, with 95% intervals",
         ["Stratum", "Model", *map(metric_name, metrics)],

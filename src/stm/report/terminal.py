@@ -6,8 +6,8 @@ from rich.table import Table
 from rich.text import Text
 
 from stm.report.comparison import WITHIN, Comparison, Section
-from stm.report.finding import finding
 from stm.report.overview import Overview, overview
+from stm.report.verdict import verdict
 from stm.report.wording import bounds, number
 from stm.terminal import Terminal, printable
 
@@ -24,7 +24,7 @@ def show(comparison: Comparison, console: Console | None = None) -> None:
     across = overview(comparison.sections)
     too_many = across and len(comparison.sections) > _MOST_SECTIONS
     for index, section in enumerate([] if too_many else comparison.sections, 1):
-        found = finding(section)
+        found = verdict(section)
         console.print()
         if len(comparison.sections) > 1:
             say(f"Section {index}, with its own targets: {', '.join(section.jobs)}", "underline")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from stm.data.cohort.time_rule import Floats
+from stm.arrays import Floats
 
 DIGITS = 8
 # Prior spreads of the slope around 1 and of the intercept around 0. Each fold is calibrated by

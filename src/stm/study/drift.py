@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.privacy import LEAST_PATIENTS, grid_for, rounded
-from stm.data.cohort.time_rule import NEVER, Ints, date_text
-from stm.data.tasks.folds import Fold
-from stm.data.tasks.task import Task
-from stm.data.views.encoder import Encoder, as_numbers, as_text, folded
-from stm.data.views.feature_table import feature_table
-from stm.data.views.subject_features import coordinates, users_columns
+from stm.arrays import Ints
+from stm.data.cohort.time_rule import NEVER, date_text
+from stm.data.features.encoder import Encoder, as_numbers, as_text, folded
+from stm.data.features.feature_table import feature_table
+from stm.data.features.subject_features import coordinates, users_columns
+from stm.data.privacy import LEAST_PATIENTS, grid_for, rounded
+from stm.data.targets.folds import Fold
+from stm.data.targets.task import Task
 
 TRAINING_KEYS = {
     "data_options",

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from stm.data.cohort.time_rule import Floats
-from stm.data.tasks.folds import Fold
-from stm.data.tasks.task import Task
+from stm.arrays import Floats
+from stm.data.targets.folds import Fold
+from stm.data.targets.task import Task
 from stm.evaluation.metrics import surprise
 from stm.learners.class_weights import prior_log_odds
 from stm.learners.spec import ModelSpec

@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from stm.data.cohort.time_rule import Floats, Ints, date_text
-from stm.data.tasks.folds import Fold
-from stm.data.tasks.task import Task
+from stm.arrays import Floats, Ints
+from stm.data.cohort.time_rule import date_text
+from stm.data.targets.folds import Fold
+from stm.data.targets.task import Task
 from stm.evaluation.scores import REFERENCES
 from stm.output import read_csv, read_json, whole, write_csv, write_json
 from stm.study.drift import describe_training

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from stm.data.tasks.task import Task
+from stm.data.targets.task import Task
 from stm.evaluation.scores import REFERENCES
 from stm.learners.spec import ModelSpec, model_spec
 from stm.study.run_folder import digest

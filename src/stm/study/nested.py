@@ -10,10 +10,10 @@ from typing import Any
 import yaml
 
 from stm.data.cohort.cohort import Cohort
-from stm.data.tasks.folds import final_fold, outer_folds
-from stm.data.tasks.task import Task, refuse_positives_only
-from stm.data.views.snapshot_graph import snapshot_graph
-from stm.data.views.surroundings import Surroundings
+from stm.data.features.surroundings import Surroundings
+from stm.data.graphs.snapshot_graph import snapshot_graph
+from stm.data.targets.folds import final_fold, outer_folds
+from stm.data.targets.task import Task, refuse_positives_only
 from stm.errors import InputError
 from stm.learners.spec import ModelSpec
 from stm.memory import release_memory

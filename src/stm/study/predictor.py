@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from stm.data.cohort.time_rule import Floats, Ints
-from stm.data.tasks.task import Task
+from stm.arrays import Floats, Ints
+from stm.data.targets.task import Task
 from stm.learners.class_weights import for_rows
 from stm.learners.learner import Learner
 from stm.learners.spec import ModelSpec

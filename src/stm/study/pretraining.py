@@ -13,8 +13,8 @@ from joblib import Parallel, delayed
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from stm.data.cohort.time_rule import Floats
-from stm.data.views.snapshot_graph import NODE_TYPES
+from stm.arrays import Floats
+from stm.data.graphs.snapshot_graph import NODE_TYPES
 from stm.learners.pretrained_weights import Pretrained
 from stm.learners.repeatable import repeatable
 from stm.models.waves import Window, schedule

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from stm.arrays import Ints, pick
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.layout import BED, PATIENT, WARD
-from stm.data.cohort.time_rule import Ints, pick
+from stm.data.graphs.pretrained_features import portable_features
+from stm.data.graphs.snapshot_graph import snapshot_graph
+from stm.data.record.entities import BED, PATIENT, WARD
 from stm.data.simulation import simulate
 from stm.data.simulation.uneven import RandomCohort, random_cohort, selected
-from stm.data.tasks.build import build_task
-from stm.data.tasks.task import Task
-from stm.data.views.pretrained_features import portable_features
-from stm.data.views.snapshot_graph import snapshot_graph
+from stm.data.targets.build import build_task
+from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.learners.network import nodes_through
 
@@ -73,15 +73,15 @@ def _teaching(task: Task, simulation: RandomCohort) -> tuple[np.ndarray, np.ndar
 
     That chance is a far less noisy teacher than the swab, and exists for unswabbed nodes too.
     """
-    hospital, layout, nodes = (
+    hospital, entities, nodes = (
         simulation.units[0].hospital,
-        task.record.layout,
+        task.record.entities,
         task.view(snapshot_graph).nodes,
     )
     entity, row = nodes["entity"].to_numpy(), nodes["row"].to_numpy()
-    kind, swabbed = layout.kind[entity], row >= 0
+    kind, swabbed = entities.kind[entity], row >= 0
     truly = simulation.positive(
-        layout.name[entity], nodes["day"].to_numpy().astype("datetime64[D]")
+        entities.name[entity], nodes["day"].to_numpy().astype("datetime64[D]")
     )
     sensitivity = np.where(kind == PATIENT, hospital.sensitivity, hospital.surface_sensitivity)
     chance = np.where(truly, sensitivity, hospital.false_positives)

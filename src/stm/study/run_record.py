@@ -10,9 +10,9 @@ from typing import Any
 import pandas as pd
 
 from stm.data.cohort.time_rule import NEVER, date_text
-from stm.data.tasks.folds import Fold, split_kind
-from stm.data.tasks.summary import summarise
-from stm.data.tasks.task import Task
+from stm.data.targets.folds import Fold, split_kind
+from stm.data.targets.summary import summarise
+from stm.data.targets.task import Task
 from stm.output import write_csv, write_json
 from stm.study.fold_work import Outcome
 from stm.study.lineup import Entry

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from stm.data.cohort.checks import find_problems
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.options import ReadOptions
+from stm.data.options import ReadOptions
 from stm.data.sources.files import read_cohort
 
 SIZE = 80

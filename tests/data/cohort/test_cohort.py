@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
 from stm.data.cohort.cohort import Cohort, Origin
-from stm.data.cohort.options import ReadOptions
+from stm.data.options import ReadOptions
 from stm.errors import InputError
 
 

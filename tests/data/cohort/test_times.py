@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stm.data.cohort.options import ReadOptions
-from stm.data.cohort.table import Source, Table
-from stm.data.cohort.times import read_times
+from stm.data.options import ReadOptions
+from stm.data.parsing.table import Source, Table
+from stm.data.parsing.times import read_times
 from stm.errors import InputError
 
 

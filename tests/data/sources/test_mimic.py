@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from stm.catalogue import CONFIGS
-from stm.data.cohort.options import ReadOptions
+from stm.data.options import ReadOptions
 from stm.data.simulation.mimic import write_mimic3
 from stm.data.sources.mimic import read_mimic, scanning
 from stm.data.sources.resistance import name_findings, narrow, profile_isolates

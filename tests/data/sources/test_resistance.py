@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.options import ReadOptions
+from stm.data.options import ReadOptions
 from stm.data.sources.resistance import name_findings, narrow, profile_isolates, unknown_names
 from stm.data.sources.resistance.names import agent, read_organism, specimen_group
 from stm.data.sources.resistance.names.taxa import genera, groups, species

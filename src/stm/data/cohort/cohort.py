@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.options import ReadOptions
-from stm.data.cohort.schema import SCHEMAS
 from stm.data.cohort.screens import sought_in
-from stm.data.cohort.table import Source, Table
 from stm.data.cohort.validate import validate
+from stm.data.options import ReadOptions
+from stm.data.parsing.table import Source, Table
+from stm.data.schema import SCHEMAS
 
 FEATURE_TABLES = ("swabs", "stays", "patients", "rooms", "observations")
 

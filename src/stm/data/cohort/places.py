@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.options import ReadOptions
-from stm.data.cohort.schema import PLACE, SCHEMAS
-from stm.data.cohort.table import Table, quote, quote_all
+from stm.data.options import ReadOptions
+from stm.data.parsing.table import Table, quote, quote_all
+from stm.data.schema import PLACE, SCHEMAS
 
 WARD, ROOM, BED = PLACE
 # (the column to fill, the columns that tell, a column that must be blank too), most exact first.
@@ -26,7 +26,7 @@ def fill_places(tables: Mapping[str, Table], options: ReadOptions) -> None:
     """Complete each row's place from the rooms table, and from rows known by that row's day.
 
     Later rows may make a place ambiguous, which is an error, but do not complete an earlier row:
-    that would let the future change a prediction. `options.fixed_layout` lifts this. `Layout`
+    that would let the future change a prediction. `options.fixed_layout` lifts this. `Entities`
     makes the two names one place.
     """
     dated = {name: tables[name] for name in ("stays", "swabs", "observations")}

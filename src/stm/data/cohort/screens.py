@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.cells import distinct
-from stm.data.cohort.headers import override
-from stm.data.cohort.options import ReadOptions, listed
 from stm.data.cohort.order import row_keys
-from stm.data.cohort.schema import PLACE, squash
-from stm.data.cohort.table import Table, quote, quote_all
-from stm.data.cohort.words import fold, look_up
+from stm.data.options import ReadOptions, listed
+from stm.data.parsing.cells import distinct
+from stm.data.parsing.headers import override
+from stm.data.parsing.table import Table, quote, quote_all
+from stm.data.parsing.words import fold, look_up
+from stm.data.schema import PLACE, squash
 from stm.errors import InputError
 
 _SOUGHT = {

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.options import ReadOptions
-from stm.data.cohort.schema import PLACE, SCHEMAS
-from stm.data.cohort.table import Table
+from stm.data.options import ReadOptions
+from stm.data.parsing.table import Table
+from stm.data.schema import PLACE, SCHEMAS
 
 IDS = ("patient_id", *PLACE, "staff_id", "specimen_id", "admission_id")
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.options import ReadOptions, Remembered
 from stm.data.cohort.superseded import close_at_readmission, close_ended_stays
-from stm.data.cohort.table import Table
+from stm.data.options import ReadOptions, Remembered
+from stm.data.parsing.table import Table
 
 _DAY = pd.Timedelta(days=1)
 _EXCEPTIONS = 0.1

@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.options import ReadOptions
-from stm.data.cohort.schema import SUBJECT_IDS, normalise
-from stm.data.cohort.table import Table, quote_all
-from stm.data.cohort.words import look_up, word_pairs
+from stm.data.options import ReadOptions
+from stm.data.parsing.table import Table, quote_all
+from stm.data.parsing.words import look_up, word_pairs
+from stm.data.schema import SUBJECT_IDS, normalise
 
 _BODY = """
 abdomen abdominal abscess anal anus arm armpit ascites aspirate axilla axillae axillary bal bile

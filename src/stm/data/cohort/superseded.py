@@ -3,8 +3,8 @@
 import pandas as pd
 
 from stm.data.cohort.order import row_keys
-from stm.data.cohort.schema import PLACE
-from stm.data.cohort.table import Table
+from stm.data.parsing.table import Table
+from stm.data.schema import PLACE
 
 _KNOWN_WITH_THE_RESULT = ("result", "reported_at", "organism", "isolate")
 

@@ -5,22 +5,22 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.cells import read_text
-from stm.data.cohort.headers import name_columns, refuse_unused_mappings
-from stm.data.cohort.numbers import as_numbers, read_feature
-from stm.data.cohort.options import ReadOptions
 from stm.data.cohort.order import distinct_rows, row_keys
 from stm.data.cohort.places import fill_places
-from stm.data.cohort.schema import PLACE, SCHEMAS, TIMES
 from stm.data.cohort.screens import choose_screen, refuse_pooled_screens
 from stm.data.cohort.spellings import merge_spellings
 from stm.data.cohort.stay_ends import settle_stay_ends
 from stm.data.cohort.subjects import settle_subjects
 from stm.data.cohort.superseded import drop_answered_swabs
-from stm.data.cohort.table import Table, quote
-from stm.data.cohort.time_zones import refuse_unknown_zone
-from stm.data.cohort.times import read_times
-from stm.data.cohort.words import VOCABULARY, read_words
+from stm.data.options import ReadOptions
+from stm.data.parsing.cells import read_text
+from stm.data.parsing.headers import name_columns, refuse_unused_mappings
+from stm.data.parsing.numbers import as_numbers, read_feature
+from stm.data.parsing.table import Table, quote
+from stm.data.parsing.time_zones import refuse_unknown_zone
+from stm.data.parsing.times import read_times
+from stm.data.parsing.words import VOCABULARY, read_words
+from stm.data.schema import PLACE, SCHEMAS, TIMES
 
 _NEVER_BLANK = {
     "swabs": ("sampled_at",),

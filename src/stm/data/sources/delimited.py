@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from stm.data.cohort.options import ReadOptions
-from stm.data.cohort.table import Source, Table
+from stm.data.options import ReadOptions
+from stm.data.parsing.table import Source, Table
 from stm.data.sources.header_row import (
     SEARCHED_ROWS,
     count_named,

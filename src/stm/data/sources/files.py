@@ -14,12 +14,12 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError
 
-from stm.data.cohort.cells import spell
 from stm.data.cohort.cohort import Cohort, Origin
-from stm.data.cohort.headers import override
-from stm.data.cohort.options import ReadOptions, Remembered, updated
-from stm.data.cohort.schema import SCHEMAS, refuse_too_many_rows, squash
-from stm.data.cohort.table import Source, Table, quote, quote_all
+from stm.data.options import ReadOptions, Remembered, updated
+from stm.data.parsing.cells import spell
+from stm.data.parsing.headers import override
+from stm.data.parsing.table import Source, Table, quote, quote_all
+from stm.data.schema import SCHEMAS, refuse_too_many_rows, squash
 from stm.data.sources.delimited import read_delimited
 from stm.data.sources.pasted import join_pasted
 from stm.data.sources.workbook import likeliest_sheets, read_sheet, sheet_names

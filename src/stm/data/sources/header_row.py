@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from stm.data.cohort.options import ReadOptions
-from stm.data.cohort.schema import SCHEMAS, mapped_headers, squash
-from stm.data.cohort.table import Source
+from stm.data.options import ReadOptions
+from stm.data.parsing.table import Source
+from stm.data.schema import SCHEMAS, mapped_headers, squash
 from stm.errors import InputError
 
 SEARCHED_ROWS = 100

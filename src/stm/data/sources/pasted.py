@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.options import ReadOptions
-from stm.data.cohort.schema import SCHEMAS, squash
-from stm.data.cohort.table import Table
+from stm.data.options import ReadOptions
+from stm.data.parsing.table import Table
+from stm.data.schema import SCHEMAS, squash
 from stm.data.sources.header_row import count_named, names_for, required_names
 
 _TOTAL = (

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
-from stm.data.cohort.options import ReadOptions
-from stm.data.cohort.schema import refuse_too_many_rows
+from stm.data.options import ReadOptions
+from stm.data.schema import refuse_too_many_rows
 from stm.data.sources.header_row import SEARCHED_ROWS
 from stm.errors import InputError
 

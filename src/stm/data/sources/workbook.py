@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
-from stm.data.cohort.options import ReadOptions
-from stm.data.cohort.schema import SCHEMAS, refuse_too_many_rows
-from stm.data.cohort.table import Source, Table, quote
+from stm.data.options import ReadOptions
+from stm.data.parsing.table import Source, Table, quote
+from stm.data.schema import SCHEMAS, refuse_too_many_rows
 from stm.data.sources import xlsx_layout
 from stm.data.sources.header_row import SEARCHED_ROWS, find_header, leave_out_title
 from stm.errors import InputError

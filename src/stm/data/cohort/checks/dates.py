@@ -8,7 +8,7 @@ import pandas as pd
 from stm.data.cohort.checks.finding import Finding, about_rows
 from stm.data.cohort.checks.stays import within_a_stay
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.schema import SCHEMAS, TIMES
+from stm.data.schema import SCHEMAS, TIMES
 
 _NEARLY_A_YEAR = 300
 _STRAY_SHARE = 0.05

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.table import quote
+from stm.data.parsing.table import quote
 
 
 @dataclass(frozen=True)

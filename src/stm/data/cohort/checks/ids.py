@@ -7,9 +7,9 @@ import pandas as pd
 
 from stm.data.cohort.checks.finding import Finding, about_rows, count
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.schema import PLACE, SCHEMAS
 from stm.data.cohort.spellings import loosely
-from stm.data.cohort.table import quote
+from stm.data.parsing.table import quote
+from stm.data.schema import PLACE, SCHEMAS
 
 _IDS = ("patient_id", *PLACE, "specimen_id", "staff_id")
 _PLAINLY_IDS, _PLAINLY_SHARE = 3, 0.05

@@ -7,10 +7,10 @@ import pandas as pd
 
 from stm.data.cohort.checks.finding import Finding, about_rows, count
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.numbers import as_numbers
 from stm.data.cohort.order import row_keys
-from stm.data.cohort.schema import PLACE
-from stm.data.cohort.table import quote
+from stm.data.parsing.numbers import as_numbers
+from stm.data.parsing.table import quote
+from stm.data.schema import PLACE
 
 ENOUGH = 30
 GIVEAWAY_AUROC = 0.95

@@ -6,10 +6,10 @@ import pandas as pd
 
 from stm.data.cohort.checks.finding import Finding, about_rows, count
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.numbers import as_numbers
-from stm.data.cohort.privacy import LEAST_PATIENTS, is_record_number, patients_of
 from stm.data.cohort.subjects import is_body_site
-from stm.data.cohort.table import quote, quote_all
+from stm.data.parsing.numbers import as_numbers
+from stm.data.parsing.table import quote, quote_all
+from stm.data.privacy import LEAST_PATIENTS, is_record_number, patients_of
 
 
 def unread(cohort: Cohort) -> Iterator[Finding]:

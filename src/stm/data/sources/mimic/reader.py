@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from stm.data.cohort.cohort import Cohort, Origin
-from stm.data.cohort.options import ReadOptions
+from stm.data.options import ReadOptions
 from stm.errors import InputError, unknown
 
 from ..resistance.names import each_name, specimen_group

@@ -7,7 +7,7 @@ import pandas as pd
 
 from stm.data.cohort.checks.finding import Finding, count
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.table import quote_all
+from stm.data.parsing.table import quote_all
 from stm.settings import Target
 
 from .answers import Why

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.table import quote_all
+from stm.data.parsing.table import quote_all
 from stm.errors import InputError, unknown
 
 from .answers import YES, Answer, Why, all_of, any_of, weight

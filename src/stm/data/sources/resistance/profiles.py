@@ -19,7 +19,7 @@ from .isolates import find_isolates
 from .names import Growth, Names
 from .names.text import holds
 from .phenotypes import phenotype_named
-from .rule import Categories, Panel, Rule, read_rule
+from .rule import AlignedPredictions, Categories, Rule, read_rule
 
 PROFILES = ("AMS", "AMR", "MDR", "XDR", "PDR")
 AMS, AMR, MDR, XDR, PDR = range(len(PROFILES))
@@ -129,7 +129,11 @@ def _is_named(word: str, growth: Growth, results: Antibiogram) -> bool:
 
 
 def _range(
-    rule: Rule, panel: Panel, results: Antibiogram, named: bool, count_intermediate: bool
+    rule: Rule,
+    panel: AlignedPredictions,
+    results: Antibiogram,
+    named: bool,
+    count_intermediate: bool,
 ) -> _Range:
     tested, decisive = results.tested, panel.group.mdr_if_resistant_to
     failed = results.resistant | results.intermediate if count_intermediate else results.resistant

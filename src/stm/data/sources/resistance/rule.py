@@ -30,7 +30,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Panel:
+class AlignedPredictions:
     """What counts for one organism: its group's categories, less its intrinsic resistances.
 
     Attributes:
@@ -56,7 +56,7 @@ class Rule:
     def agents(self) -> frozenset[str]:
         return frozenset().union(*(group.agents for group in self.groups))
 
-    def panel(self, growth: Growth) -> Panel | None:
+    def panel(self, growth: Growth) -> AlignedPredictions | None:
         def fits(organisms: _Organisms, *answers: bool | None) -> bool:
             return any(one.organism(growth).value in answers for one in organisms)
 
@@ -72,7 +72,9 @@ class Rule:
         # A species that is not listed may be a misspelling of one with a row of its own.
         open_species = growth.epithet or fits(self.species_decides, True)
         open_species = open_species and not growth.name.endswith(" complex")
-        return Panel(group, categories, left(group, True, None) if open_species else categories)
+        return AlignedPredictions(
+            group, categories, left(group, True, None) if open_species else categories
+        )
 
 
 def read_rule(rule: str | Path) -> Rule:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from stm.data.cohort.cells import spell
+from stm.data.parsing.cells import spell
 from stm.errors import InputError, unknown
 
 from .antibiotics import UNCLEAR, agent, interpretation, known_agents

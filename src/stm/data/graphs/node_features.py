@@ -1,0 +1,74 @@
+"""The features of every node of the snapshots, as one matrix for each node type."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from stm.arrays import Ints
+from stm.data.features.encoder import Encoder
+from stm.data.features.stay_features import FROM_NEIGHBOURS_LABELS, all_stay_features
+from stm.data.features.subject_features import subject_features
+from stm.data.graphs.snapshot_graph import NODE_TYPES, snapshot_graph
+from stm.data.privacy import LEAST_PATIENTS, patients_of
+from stm.data.targets.task import Task
+
+NodeFeatures = dict[str, pd.DataFrame]
+"""For each node type, its nodes' features, indexed by position in the graph."""
+
+
+def node_features(task: Task) -> NodeFeatures:
+    nodes = task.view(snapshot_graph).nodes
+    if task.settings.graph.kind == "stays":
+        passed = task.view(all_stay_features).drop(
+            columns=list(FROM_NEIGHBOURS_LABELS), errors="ignore"
+        )
+        return by_node_type(task, passed.iloc[nodes["node"]].reset_index(drop=True))
+    return by_node_type(task, subject_features(task, nodes))
+
+
+def by_node_type(task: Task, features: pd.DataFrame) -> NodeFeatures:
+    node_type = task.view(snapshot_graph).nodes["node_type"].to_numpy()
+    types = NODE_TYPES if task.settings.graph.staff else NODE_TYPES[:2]
+    return {name: features[node_type == code] for code, name in enumerate(types)}
+
+
+def fit_encoders(
+    task: Task, features: NodeFeatures, rows: Ints, shared: bool = True
+) -> dict[str, Encoder]:
+    """Learn the scaling from these targets, and from the unswabbed nodes in their snapshots.
+
+    With `shared`, all node types get the same columns.
+    """
+    graph = task.view(snapshot_graph)
+    snapshot, unswabbed = graph.nodes["snapshot"].to_numpy(), graph.nodes["row"].to_numpy() < 0
+    seen = np.isin(snapshot, snapshot[graph.node_of_row[rows]]) & unswabbed
+    seen[graph.node_of_row[rows]] = True
+    tables, owners = (
+        [table[seen[table.index]] for table in features.values()],
+        task.record.owners(graph.nodes),
+    )
+    # A swab's condition is copied to everyone in the room, but may tell of that one patient.
+    conditions = task.rows["condition"].iloc[rows]
+    patients = patients_of(conditions, task.owners[rows])
+    rare = patients.index[patients < LEAST_PATIENTS]
+    tables = [
+        table.replace({"condition": dict.fromkeys(rare)}) if len(rare) else table
+        for table in tables
+    ]
+    if shared:
+        joined = pd.concat(tables)
+        return dict.fromkeys(features, Encoder.fit(joined, owners[joined.index]))
+    return {
+        name: Encoder.fit(table, owners[table.index])
+        for name, table in zip(features, tables, strict=True)
+    }
+
+
+def encode_nodes(
+    features: NodeFeatures, encoders: dict[str, Encoder], count: int
+) -> dict[str, NDArray[np.float32]]:
+    """The features of the graph's first `count` nodes."""
+    return {
+        name: encoder.transform(features[name].loc[: count - 1])
+        for name, encoder in encoders.items()
+    }

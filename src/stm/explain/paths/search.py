@@ -1,0 +1,62 @@
+"""Ranking the carriers who could have been one patient's source."""
+
+import numpy as np
+import pandas as pd
+
+from stm.arrays import Floats
+from stm.explain.paths.evidence import Evidence
+from stm.explain.paths.exposure import Leg, Reach, Visits
+
+# Only the patients with most contact are tried as intermediates.
+_INTERMEDIATES = 10
+
+
+class Search:
+    """Weighs each earlier carrier, directly and through one patient not known to be a carrier."""
+
+    def __init__(self, patient: int, visits: Visits, kind: np.ndarray, evidence: Evidence) -> None:
+        self._patient = patient
+        direct = Reach(patient, evidence.acquiring(patient), visits, kind, evidence)
+        contact = pd.Series(direct.strength).groupby(direct.visits.patient).sum()
+        unsuspected = contact[(contact > 0) & ~contact.index.isin(evidence.first_positive.index)]
+        self._exposures = {patient: direct}
+        for other in unsuspected.sort_values(ascending=False, kind="stable").index[:_INTERMEDIATES]:
+            acquiring = evidence.acquiring(other) * direct.passing_on(other)
+            self._exposures[other] = Reach(other, acquiring, visits, kind, evidence)
+
+        met = np.concatenate([exposure.visits.patient for exposure in self._exposures.values()])
+        self._carriers = np.intersect1d(met[met != patient], evidence.first_positive.index)
+        theirs = visits.where(np.isin(visits.patient, self._carriers))
+        present = np.zeros((len(self._carriers), len(evidence.days)), bool)
+        present[np.searchsorted(self._carriers, theirs.patient), theirs.day] = True
+        self._carrying = evidence.carrying(self._carriers, present)
+
+    def best(self, top: int) -> list[tuple[list[int], list[Leg], float]]:
+        """The patients, legs and weight of each path."""
+        # [receiver, carrier]
+        weights = np.array([self._weigh(exposure) for exposure in self._exposures.values()])
+        total = weights.sum(0)
+        paths = []
+        for carrier in np.argsort(-total, kind="stable")[: min(top, np.count_nonzero(total))]:
+            source = self._carriers[carrier]
+            legs = {
+                receiver: exposure.best_leg(source, self._carrying[carrier])
+                for (receiver, exposure), weight in zip(
+                    self._exposures.items(), weights[:, carrier], strict=True
+                )
+                if weight
+            }
+            receiver, leg = max(legs.items(), key=lambda item: item[1].strength)
+            chain, route = [source, receiver], [leg]
+            if receiver != self._patient:
+                afterwards = (np.arange(self._carrying.shape[1]) > leg.taken).astype(float)
+                route.append(self._exposures[self._patient].best_leg(receiver, afterwards))
+                chain.append(self._patient)
+            paths.append((chain, route, float(total[carrier] / total.sum())))
+        return paths
+
+    def _weigh(self, exposure: Reach) -> Floats:
+        rows = np.isin(exposure.visits.patient, self._carriers)
+        carrier = np.searchsorted(self._carriers, exposure.visits.patient[rows])
+        weight = exposure.strength[rows] * self._carrying[carrier, exposure.visits.day[rows]]
+        return np.bincount(carrier, weight, len(self._carriers)).astype(float)
