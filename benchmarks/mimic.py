@@ -11,7 +11,6 @@ from typing import Any
 
 from benchmarks.measure import Result, timed
 from stm.data.features.encoder import Encoder
-from stm.data.features.stay_features import all_stay_features
 from stm.data.graphs.stay_graph import StayGraph, stay_graph
 from stm.data.simulation.mimic import write_mimic3
 from stm.data.simulation.mimic_hospital import FULL_SIZE
@@ -20,6 +19,7 @@ from stm.data.sources.mimic.layout import RELEASES
 from stm.data.sources.mimic.reader import contacts_query
 from stm.data.sources.mimic.scanning import extract, header
 from stm.data.targets.build import build_task
+from stm.data.targets.features import all_stay_features
 from stm.data.targets.task import Task
 from stm.settings import Settings, Target
 

@@ -18,6 +18,7 @@ sweep:
     - knn
     - random_forest
     - catboost
+    - transmission
 
 cv:
   interval_days: 7

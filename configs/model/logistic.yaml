@@ -1,8 +1,8 @@
-_target_: sklearn.linear_model.LogisticRegression
+_target_: stm.learners.logistic.LogisticLearner
 name: logistic
-description: Ridge logistic regression, one for each node type
+description: Ridge logistic regression, with interactions by node type and last result
 family: classic
 solver: newton-cholesky
-C: 0.1
+C: 0.03
 search:
-  C: {low: 0.001, high: 30.0, log: true}
+  C: {low: 0.001, high: 3.0, log: true}

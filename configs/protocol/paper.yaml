@@ -10,3 +10,5 @@ graph:
   nodes: swabbed
 tuning:
   objective: balanced_accuracy
+calibration:
+  daily: false

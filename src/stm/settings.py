@@ -42,7 +42,8 @@ class Target:
     join_stays: bool | None = None
 
     def __post_init__(self) -> None:
-        _one_of("target.unit", self.unit, "swab", "stay")
+        if "." not in self.unit:  # The dotted path of a task of the user's own.
+            _one_of("target.unit", self.unit, "swab", "stay")
         _one_of("target.outcome", self.outcome, "carriage", "acquisition")
         _one_of("target.results_known", self.results_known, "reported", "sampled")
         _at_least("target.days_into_stay", self.days_into_stay, 0)
@@ -104,6 +105,12 @@ class Tuning:
 
 
 @dataclass
+class Calibration:
+    # Whether levels follow the results day by day, by the time rule.
+    daily: bool = True
+
+
+@dataclass
 class Evaluation:
     resamples: int = 1000
     ensembles: bool = False
@@ -124,6 +131,7 @@ class Settings:
     graph: Graph = field(default_factory=Graph)
     cv: CrossValidation = field(default_factory=CrossValidation)
     tuning: Tuning = field(default_factory=Tuning)
+    calibration: Calibration = field(default_factory=Calibration)
     evaluation: Evaluation = field(default_factory=Evaluation)
 
     def __post_init__(self) -> None:

@@ -6,22 +6,22 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from stm.data.graphs.pretrained_features import portable_features
+from stm.study.fitting import blend, fit_model
 
 from stm.catalogue import names
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import parse_day
 from stm.data.features.encoder import as_text
-from stm.data.features.feature_table import feature_table
 from stm.data.graphs.node_features import node_features
-from stm.data.graphs.pretrained_features import portable_features
 from stm.data.graphs.snapshot_graph import snapshot_graph
 from stm.data.record.entities import KINDS
 from stm.data.sources.files import read_cohort
 from stm.data.targets.build import build_task
+from stm.data.targets.features import feature_table
 from stm.data.targets.folds import outer_folds
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
-from stm.study.fitting import blend, fit_model
 
 DAY = pd.Timedelta(days=1)
 TIMES = {"swabs": "sampled_at", "stays": "start", "observations": "observed_at"}

@@ -6,7 +6,7 @@ import pytest
 from sklearn.inspection import permutation_importance as reference
 from sklearn.metrics import log_loss, roc_auc_score
 
-from stm.data.features.feature_table import feature_table
+from stm.data.targets.features import feature_table
 from stm.explain import permutation
 from stm.explain.permutation import permutation_importance
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import logit
 from sklearn.naive_bayes import GaussianNB
 
-from stm.data.features.feature_table import feature_table
+from stm.data.targets.features import feature_table
 from stm.explain import shap_values as module
 from stm.explain.shap_values import shap_values
 

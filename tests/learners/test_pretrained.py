@@ -2,18 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from stm.study.fitting import blend, fit_model
 
 import stm
 from stm.data import Cohort
-from stm.data.features.pretrained_exposure import Exposure
 from stm.data.simulation import simulate
 from stm.data.targets.build import build_task
 from stm.data.targets.folds import outer_folds
 from stm.evaluation.metrics import auroc
+from stm.format_1.exposure import Exposure
 from stm.learners.pretrained_weights import PACKAGED, Pretrained
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
-from stm.study.fitting import blend, fit_model
 from stm.study.pretraining import Recipe, batch, corpus, pretrain
 from stm.study.pretraining_corpus import feature_names
 

@@ -5,8 +5,8 @@ from stm.data import build_task, simulate
 from stm.data.targets.folds import outer_folds
 from stm.learners.learner import Validation
 from stm.learners.spec import ModelSpec
+from stm.learners.tuning import tune
 from stm.settings import settings_from
-from stm.study.tuning import tune
 
 
 class Bowl:

@@ -1,6 +1,6 @@
 """`stm evaluate`: a saved model's scores on a cohort that it was not trained on."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +12,21 @@ from stm.commands.sources import Data, load_as_trained
 from stm.data.cohort.time_rule import parse_day
 from stm.data.targets.build import build_task
 from stm.data.targets.folds import Fold
-from stm.data.targets.task import refuse_positives_only
+from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.study.drift import differences, holds_training_rows, shares_weeks
 from stm.study.fold_work import Outcome, prediction_table
 from stm.study.lineup import Entry
-from stm.study.model_folder import load_model, load_references
+from stm.study.model_folder import load_model, load_references, open_model
 from stm.study.run_folder import claim, digest, output_folder
 from stm.study.run_record import write_run
+
+UNTRAINED = ("transmission", "stm_gnn_pretrained")
 
 
 def evaluate(
     data: Data,
-    run: str | Path,
+    run: str | Path | None = None,
     output_dir: str | Path | None = None,
     *,
     model: Any = None,
@@ -32,35 +34,28 @@ def evaluate(
 ) -> Comparison:
     """Score the run's model, and the references trained with it, with no further fitting.
 
-    If the cohort holds the training data, only the targets after them are scored.
+    If the cohort holds the training data, only the targets after them are scored. With no `run`,
+    it scores `model` or, with none, each model that needs no training.
     """
-    chosen = load_model(run, model, device)
+    if run is None:
+        predictors = [open_model(None, each, device) for each in ([model] if model else UNTRAINED)]
+    else:
+        predictors = [*load_references(run), load_model(run, model, device)]
+    chosen = predictors[-1]
     cohort = load_as_trained(data, chosen.training)
     findings = checked(cohort, chosen.settings.target)
     task, training = build_task(cohort, chosen.settings), chosen.training
-    refuse_positives_only(task)
+    task.refuse_biased_export()
     same_cohort = holds_training_rows(training, task)
-    kind = (
-        "a validation on later data of the same cohort" if same_cohort else "an external validation"
-    )
-    notes = [
-        f"This is {kind}. The models were trained on {training['rows']:,} targets "
-        f"up to {training['last_day']}, and were not fitted or recalibrated here.",
-        *report_notes(task, findings),
-    ]
-    scored = task.rows["node_type"].isin(chosen.members[0].learnt)
+    notes = [*_about_training(training, task, same_cohort), *report_notes(task, findings)]
+    scored = task.rows["node_type"].isin(chosen.model.learnt)
     if not scored.all():
         notes.append("Kinds of subject that the model was never trained on are not scored.")
     if same_cohort:
         scored &= task.rows["day"] > parse_day(training["last_day"], "last_day")
-    elif shares_weeks(training, task):
-        notes.append(
-            "This cohort covers some of the same weeks as the training data. A saved model holds "
-            "no ids, so only you can tell that the two have no patient in common."
-        )
     labels = task.rows["label"].where(scored)
     # Results that are not scored are history all the same, so risks come from the whole task.
-    whole, task = task, replace(task, rows=task.rows.assign(label=labels), _views={})
+    whole, task = task, task.changed(rows=task.rows.assign(label=labels))
     rows = task.labelled
     if not len(rows):
         raise InputError(
@@ -72,9 +67,9 @@ def evaluate(
     days = task.rows["day"].to_numpy()[rows]
     fold = Fold(0, rows[:0], rows, (), int(days.min()), int(days.max()) + 1)
     entries, outcomes = [], {}
-    for predictor in [*load_references(run), chosen]:
+    for predictor in predictors:
         risks = predictor.risks(whole, rows)
-        spec = predictor.members[0].spec.named(predictor.name)
+        spec = predictor.model.spec.named(predictor.name)
         entries.append(Entry(spec, digest([asdict(predictor.calibration), risks.tolist()])))
         facts = {"parameters": {}, "fitted": True, "seconds": 0.0, "snapshot_passes": 0}
         table = prediction_table(task, rows, predictor, risks, fold.number)
@@ -83,3 +78,23 @@ def evaluate(
     with claim(folder, {"data": cohort.fingerprint, "saved model": entries[-1].configuration}):
         write_run(folder, task, entries, [fold], [outcomes], notes, split="external")
         return report([folder])
+
+
+def _about_training(training: dict[str, Any], task: Task, same_cohort: bool) -> list[str]:
+    if not training:
+        return [
+            "These models had no training run. Each risk rests on the results known by its day."
+        ]
+    kind = (
+        "a validation on later data of the same cohort" if same_cohort else "an external validation"
+    )
+    notes = [
+        f"This is {kind}. The models were trained on {training['rows']:,} targets "
+        f"up to {training['last_day']}, and were not fitted again here."
+    ]
+    if not same_cohort and shares_weeks(training, task):
+        notes.append(
+            "This cohort covers some of the same weeks as the training data. A saved model holds "
+            "no ids, so only you can tell that the two have no patient in common."
+        )
+    return notes

@@ -15,7 +15,7 @@ from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text, day_of, known_day, parse_day
 from stm.data.record.export_day import export_day, list_day
 from stm.data.targets.build import build_screening_task
-from stm.data.targets.task import Task, refuse_positives_only
+from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.output import write_csv, write_workbook
 from stm.report.screening.page import write_screening_list
@@ -73,8 +73,8 @@ def predict(
     findings = checked(cohort, predictor.settings.target)
     day = list_day(cohort) if as_of is None else parse_day(as_of, "as_of")
     task, present = screening_rows(cohort, predictor, day, all_known=as_of is None)
-    refuse_positives_only(task)
-    learnt = task.rows["node_type"].iloc[present].isin(predictor.members[0].learnt).to_numpy()
+    task.refuse_biased_export()
+    learnt = predictor.model.knows(task, present)
     rows, unranked = present[learnt], task.rows["subject"].iloc[present[~learnt]].value_counts()
     notes = [
         f"The model was trained on no {kind} swabs, so it leaves out {count(number, kind)}."
@@ -85,8 +85,6 @@ def predict(
     targets = task.rows.iloc[rows]
     risks = _ranked(task, rows, predictor, all_known=as_of is None)
 
-    if predictor.settings.target.unit == "stay":
-        notes.append("This model's risks are of a positive culture during the present stay.")
     notes += [*task.notes, *_resting_on_simulation(task, predictor, targets["subject"])]
     notes += differences(predictor.training, task, rows)
     notes += _about_the_day(task, predictor.training, day, chosen=as_of is not None)
@@ -137,7 +135,7 @@ def _ranked(task: Task, rows: Ints, predictor: Predictor, all_known: bool) -> pd
 
 
 def _resting_on_simulation(task: Task, predictor: Predictor, ranked: pd.Series) -> list[str]:
-    if predictor.members[0].learner.needs_labels:
+    if predictor.model.learner.needs_labels:
         return []
     swabbed = set(task.cohort.swabs["subject"].unique())
     notes = [

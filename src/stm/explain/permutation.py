@@ -1,14 +1,12 @@
 """Permutation importance for any model: how much worse it does with one feature shuffled."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stm.arrays import Floats, Ints
-from stm.data.features.feature_table import feature_table
 from stm.data.targets.task import Task
 from stm.evaluation.metrics import auroc, log_loss
 from stm.explain.scored_rows import ScoredRows
@@ -46,7 +44,7 @@ def permutation_importance(
         risks = scored.risks(task)
         return np.array([-auroc(labels, risks), log_loss(labels, risks)])
 
-    intact = score(features.copy({}))
+    intact = score(features.copy([]))
     repeats = repeats or (FEWER_REPEATS if len(scored.task.rows) > LARGE_TASK else REPEATS)
     records = []
     for repeat in range(repeats):
@@ -65,63 +63,51 @@ class _Features:
     """The views of a task that hold a model's features, each as a table for each node type."""
 
     def __init__(self, scored: ScoredRows) -> None:
-        self._task = task = replace(scored.task, _views={})
-        read: list[Any] = []
-        for member in (member for predictor, _ in scored.parts for member in predictor.members):
-            view = member.learner.view(task, member.spec.params)
-            read += view if isinstance(view, tuple) else [view]
-        self._tables = {
-            key: tables
-            for key, view in task._views.items()
-            if any(view is each for each in read) and (tables := _tables(key, view, task))
-        }
-        # A blend's first member names the groups, so that what both members use is shuffled once.
-        group_of = scored.parts[0][0].members[0].learner.feature_group
+        self._task = task = scored.task.changed()
+        model = scored.parts[0][0].model
+        read = model.learner.view(task, model.spec.params)
+        views = {id(view): view for view in (read if isinstance(read, tuple) else [read])}
+        self._views = [(view, tables) for view in views.values() if (tables := _tables(view))]
         self._groups: dict[str, set[str]] = {}
-        for table in (table for tables in self._tables.values() for table in tables.values()):
+        for table in (table for _, tables in self._views for table in tables.values()):
             for name in table.columns[table.notna().any()]:
-                self._groups.setdefault(group_of(name), set()).add(name)
+                self._groups.setdefault(model.learner.feature_group(task, name), set()).add(name)
         self.names = sorted(self._groups)
         is_scored = np.isin(np.arange(len(task.rows)), scored.rows)
         self._peers = list(task.rows.groupby(["node_type", is_scored]).indices.values())
 
-    def draw(self, random: np.random.Generator) -> dict[Hashable, Ints]:
+    def draw(self, random: np.random.Generator) -> dict[int, Ints]:
         """For each table, the row that each of its rows takes the value from."""
-        donors: dict[Hashable, Ints] = {}
-        for key, tables in self._tables.items():
-            by_target = key == (feature_table,) or isinstance(self._task._views[key], np.ndarray)
-            for kind, table in tables.items():
-                donors[key, kind] = order = np.arange(len(table))
+        donors = {}
+        for view, tables in self._views:
+            by_target = isinstance(view, pd.DataFrame) and len(view) == len(self._task.rows)
+            for table in tables.values():
+                donors[id(table)] = order = np.arange(len(table))
                 for peers in self._peers if by_target else [order.copy()]:
                     order[peers] = random.permutation(peers)
         return donors
 
-    def shuffled(self, name: str, donors: dict[Hashable, Ints]) -> dict[Hashable, Any]:
-        """The views that change when this feature, or group of them, is shuffled."""
-        views: dict[Hashable, Any] = {}
-        for key, tables in self._tables.items():
+    def shuffled(self, name: str, donors: dict[int, Ints]) -> list[tuple[Any, Any]]:
+        """The views that change when this feature, or group of them, is shuffled; old and new."""
+        swaps = []
+        for view, tables in self._views:
             new = {kind: table.copy(deep=False) for kind, table in tables.items()}
             having = [(kind, c) for kind in tables for c in self._groups[name] if c in tables[kind]]
             for kind, column in having:
-                new[kind][column] = tables[kind][column].array.take(donors[key, kind])
-            if all(new[kind][column].equals(tables[kind][column]) for kind, column in having):
-                continue
-            if isinstance(self._task._views[key], np.ndarray):
-                views[key] = new[None][name].to_numpy()
-            else:
-                views[key] = new.get(None, new)
-        return views
+                new[kind][column] = tables[kind][column].array.take(donors[id(tables[kind])])
+            if not all(new[kind][column].equals(tables[kind][column]) for kind, column in having):
+                swaps.append((view, new.get(None, new)))
+        return swaps
 
-    def copy(self, views: dict[Hashable, Any]) -> Task:
+    def copy(self, swaps: list[tuple[Any, Any]]) -> Task:
         """Always a copy: what a learner builds from the features must not outlive one shuffle."""
-        return replace(self._task, _views=self._task._views | views)
+        return self._task.replacing(swaps)
 
 
-def _tables(key: Any, view: Any, task: Task) -> dict[str | None, pd.DataFrame]:
+def _tables(view: Any) -> dict[str | None, pd.DataFrame]:
     if isinstance(view, pd.DataFrame):
         return {None: view}
-    if isinstance(view, dict) and all(isinstance(part, pd.DataFrame) for part in view.values()):
-        return view
-    if isinstance(view, np.ndarray) and view.shape == (len(task.rows),):
-        return {None: pd.DataFrame({key[0].__name__: view})}
-    return {}
+    is_by_type = isinstance(view, dict) and all(
+        isinstance(part, pd.DataFrame) for part in view.values()
+    )
+    return view if is_by_type else {}

@@ -1,6 +1,6 @@
 """Which targets an explanation is worked out on, and by which fitted model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -52,7 +52,9 @@ class ScoredRows:
 
     def risks(self, task: Task) -> Floats:
         """For `rows`, from this task or a copy of it with other features."""
-        return np.concatenate([predictor.risks(task, rows) for predictor, rows in self.parts])
+        return np.concatenate(
+            [predictor.risks(task, rows, follow=False) for predictor, rows in self.parts]
+        )
 
 
 def choose_rows(
@@ -68,7 +70,7 @@ def choose_rows(
     familiar = holds_training_rows(training, task)
     folds = [] if run is None else _tested(task, run, familiar)
     loaded = [
-        (load_model(folder, model, predictor.members[0].learner.device), tested)
+        (load_model(folder, model, predictor.model.learner.device), tested)
         for folder, tested in folds[-MAX_FOLDS:]
     ]
     parts = [(fitted, _learnt(task, fitted, tested)) for fitted, tested in loaded]
@@ -83,7 +85,7 @@ def choose_rows(
 
 
 def _learnt(task: Task, predictor: Predictor, rows: Ints) -> Ints:
-    return rows[task.rows["node_type"].iloc[rows].isin(predictor.members[0].learnt).to_numpy()]
+    return rows[predictor.model.knows(task, rows)]
 
 
 def _tested(task: Task, run: Path, familiar: bool) -> list[tuple[Path, Ints]]:
@@ -109,7 +111,7 @@ def _bounded(task: Task, parts: Parts, basis: Basis, available: int) -> ScoredRo
     day = task.rows["day"].to_numpy()
     first = day[max(latest[0] - MAX_HISTORY, 0) :].min()
     kept = np.flatnonzero((day >= first) & (day <= day[latest].max()))
-    short = replace(task, rows=task.rows.iloc[kept].reset_index(drop=True), _views={})
+    short = task.changed(rows=task.rows.iloc[kept].reset_index(drop=True))
     parts = [(fitted, np.searchsorted(kept, rows[rows >= latest[0]])) for fitted, rows in parts]
     parts = [(fitted, rows) for fitted, rows in parts if len(rows)]
     return ScoredRows(short, parts, basis, available, bool(kept[0]))

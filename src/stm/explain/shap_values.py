@@ -11,11 +11,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 from stm.arrays import Floats, Ints
 from stm.data.features.encoder import Encoder, as_numbers
-from stm.data.features.feature_table import feature_table
+from stm.data.graphs.snapshot_graph import NODE_TYPES
 from stm.data.privacy import LEAST_PATIENTS, patients_of
 from stm.errors import import_extra
 from stm.explain.scored_rows import ScoredRows
-from stm.learners.tabular import NODE_TYPES, Fitted, TabularLearner
+from stm.learners.tabular import Fitted, TabularLearner, of_part
 
 MAX_ROWS = 500
 MAX_KERNEL_ROWS = 100
@@ -55,20 +55,24 @@ class Shap:
 
 def shap_values(scored: ScoredRows, seed: int = 0) -> list[Shap]:
     """Empty unless the model is a classic one, alone: a blend's parts do not explain the blend."""
-    models = [predictor.members for predictor, _ in scored.parts]
-    if any(len(each) > 1 or not isinstance(each[0].learner, TabularLearner) for each in models):
+    models = [predictor.model for predictor, _ in scored.parts]
+    if not all(isinstance(model.learner, TabularLearner) for model in models):
         return []
     random, found = np.random.default_rng(seed), []
-    node_type = scored.task.rows["node_type"].to_numpy()
-    for name in NODE_TYPES:
+    for name in NODE_TYPES[:2]:
         parts = [
-            (member.state[name], rows[node_type[rows] == name])
-            for (member,), (_, rows) in zip(models, scored.parts, strict=True)
-            if member.state is not None and member.state[name].estimator is not None
+            (fitted, rows[of_part(scored.task, rows, name)])
+            for model, (_, rows) in zip(models, scored.parts, strict=True)
+            if (fitted := model.state and model.state.get(name, model.state.get("all")))
+            and fitted.estimator is not None
         ]
         if any(len(rows) for _, rows in parts):
             found.append(_of_node_type(scored, name, parts, random))
     return found
+
+
+def _table(scored: ScoredRows) -> Any:
+    return scored.parts[0][0].model.learner.view(scored.task, {})
 
 
 def _of_node_type(
@@ -76,7 +80,7 @@ def _of_node_type(
 ) -> Shap:
     attribute, method, scale, most = _method(parts[0][0].estimator)
     sample = random.permutation(np.concatenate([rows for _, rows in parts]))[:most]
-    table = scored.task.view(feature_table).set_axis(scored.task.rows["target_id"])
+    table = _table(scored).set_axis(scored.task.rows["target_id"])
     values, features, bases = [], [], []
     for fitted, rows in parts:
         own, encoder = table.iloc[np.intersect1d(rows, sample)], fitted.encoder
@@ -84,6 +88,8 @@ def _of_node_type(
             continue
         x, background = (encoder.transform(of).astype(float) for of in (own, table.iloc[sample]))
         shares, base = attribute(fitted.estimator, x, background)
+        shares = shares @ np.eye(len(encoder.names))[encoder.sources]
+        x = Encoder.transform(encoder, own).astype(float)
         values.append(pd.DataFrame(shares, own.index, encoder.names))
         bases.append(pd.Series(base, own.index))
         unscaled = own.reindex(columns=list(encoder.numbers))
@@ -105,7 +111,7 @@ def _of_node_type(
 def _rare(scored: ScoredRows, encoders: list[Encoder]) -> dict[str, list[str]]:
     """The categories, by column, that fewer than five of these patients share. A model that was
     saved in format 1 can hold their names."""
-    table = scored.task.view(feature_table)
+    table = _table(scored)
     rare: dict[str, list[str]] = {}
     for encoder in encoders:
         for column, values in encoder.categories.items():

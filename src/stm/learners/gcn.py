@@ -15,8 +15,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from stm.arrays import Floats, Ints
 from stm.data.features.encoder import Encoder
-from stm.data.features.stay_features import FROM_NEIGHBOURS_LABELS, all_stay_features
+from stm.data.features.ward_stay import FROM_NEIGHBOURS_LABELS
 from stm.data.graphs.stay_graph import MAX_LINKS, StayGraph, stay_graph
+from stm.data.targets.features import all_stay_features
 from stm.data.targets.folds import Fold
 from stm.data.targets.stay.target import as_stay_task
 from stm.data.targets.task import Task

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from stm.arrays import Floats, Ints
 from stm.data.targets.folds import Fold
@@ -14,13 +15,19 @@ from stm.learners.learner import Learner, Trial, Validation
 from stm.output import read_json, write_json
 
 
-def last_positive(task: Task) -> Ints:
+def last_positive(task: Task) -> pd.DataFrame:
     entity, day = task.rows["entity"].to_numpy(), task.rows["day"].to_numpy()
-    return task.record.results.known(entity, day).last_positive.astype(np.int64)
+    return pd.DataFrame({"last_positive": task.record.results.known(entity, day).last_positive})
+
+
+def _last(task: Task, rows: Ints) -> Ints:
+    return task.view(last_positive)["last_positive"].to_numpy(np.int64)[rows]
 
 
 class LastResultLearner(Learner[tuple[Task, Fold], list[float]]):
     """Two risks, from the training rows: one after a positive, and one for everyone else."""
+
+    follows_results = False
 
     def view(self, task: Task, params: Mapping[str, Any]) -> object:
         return task.view(last_positive)
@@ -39,7 +46,7 @@ class LastResultLearner(Learner[tuple[Task, Fold], list[float]]):
         return _rates(data[0], data[1].train), 0
 
     def predict(self, state: list[float], task: Task, rows: Ints) -> Floats:
-        return np.array(state)[task.view(last_positive)[rows]]
+        return np.array(state)[_last(task, rows)]
 
     def save(self, state: list[float], folder: Path) -> None:
         write_json(state, folder / "log_odds.json")
@@ -49,7 +56,7 @@ class LastResultLearner(Learner[tuple[Task, Fold], list[float]]):
 
 
 def _rates(task: Task, train: Ints) -> list[float]:
-    label, last = task.rows["label"].to_numpy()[train], task.view(last_positive)[train]
+    label, last = task.rows["label"].to_numpy()[train], _last(task, train)
     others = log_odds(label[last == 0])
     # A few carriers who happened to clear must not turn the rule on its head.
     return [others, max(log_odds(label[last == 1]), others + 0.1)]

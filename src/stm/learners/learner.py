@@ -4,11 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from stm.arrays import Floats, Ints
 from stm.data.targets.folds import Fold
 from stm.data.targets.task import Task
+
+if TYPE_CHECKING:
+    from stm.learners.spec import ModelSpec
 
 Data = TypeVar("Data")
 State = TypeVar("State")
@@ -49,8 +52,13 @@ class Learner(ABC, Generic[Data, State]):
     `fit` only when the training rows hold both classes; inner folds may hold just one.
     """
 
-    needs_labels: ClassVar[bool] = True
+    needs_labels: bool = True
+    follows_results: bool = True
     uses_graph: bool = False
+    features: tuple[str, ...] | None = None
+    """The blocks that the model's config lists, to pass to `feature_table` or `node_features`."""
+    parts: "Sequence[ModelSpec]" = ()
+    """The models that this one combines. Each is tuned by itself."""
 
     def __init__(self, device: str = "cpu") -> None:
         self.device = device
@@ -87,7 +95,7 @@ class Learner(ABC, Generic[Data, State]):
         """What `graph.kind=auto` means for this model and task."""
         return "snapshots"
 
-    def feature_group(self, feature: str) -> str:
+    def feature_group(self, task: Task, feature: str) -> str:
         """The name under which a feature is explained, together with any others of that name."""
         return feature
 

@@ -1,14 +1,14 @@
-"""STM-GNN with weights that were learnt on simulated hospitals, adapted in its output layer.
+"""STM-GNN, pretrained on simulated hospitals to correct the model of hidden carriage.
 
 A few dozen positives cannot steer a whole network, so adapting is a ridge regression on top of the
 pretrained log-odds. That is convex, takes milliseconds, and falls back to the network as it is.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,7 @@ from numpy.typing import NDArray
 
 from stm.arrays import Floats, Ints
 from stm.data.features.encoder import Encoder
-from stm.data.graphs.node_features import NodeFeatures, encode_nodes
-from stm.data.graphs.pretrained_features import GROUPS, pretrained_features
+from stm.data.graphs.node_features import NodeFeatures, encode_nodes, node_features
 from stm.data.graphs.snapshot_graph import snapshot_graph
 from stm.data.targets.folds import Fold
 from stm.data.targets.task import Task
@@ -28,7 +27,13 @@ from stm.learners.network import nodes_through, replay
 from stm.learners.pretrained_weights import Pretrained
 from stm.learners.ridge import OffsetRidge
 from stm.output import read_json, write_json
+from stm.transmission.features import LOGIT
 
+INPUTS = (
+    *("occasion", "moves", "recent_results", "results", "result_details", "room"),
+    *("carriage", "route_shares", "fitted_rates", "levels"),
+)
+_INPUT_SCALE = 0.4
 USUAL = {"own_columns": 0.25, "movement": 0.03}
 """The prior spreads, in log-odds, of the weights of the user's columns and of changes to the
 output layer. The inner folds must earn any other values; see `_reluctance`."""
@@ -68,12 +73,12 @@ class Part:
 
 
 class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
-    needs_labels: ClassVar[bool] = False
+    needs_labels: bool = False
     uses_graph = True
 
-    def __init__(self, device: str = "cpu") -> None:
-        super().__init__(device)
-        self._packaged = Pretrained.load(pretrained_weights.PACKAGED)
+    @cached_property
+    def _packaged(self) -> Pretrained:
+        return Pretrained.load(pretrained_weights.PACKAGED)
 
     def view(self, task: Task, params: Mapping[str, Any]) -> NodeFeatures:
         for name in sorted(set(params) - set(USUAL)):
@@ -87,13 +92,12 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
                 "stm_gnn_pretrained takes contacts as features, and has no staff nodes. "
                 "Leave out graph.staff, or use model=stm_gnn."
             )
-        return task.view(pretrained_features)
+        # It needs its own inputs. Any other blocks that are listed join the user's columns.
+        return task.view(node_features, (*INPUTS, *(self.features or ("own_columns",))))
 
-    def feature_group(self, feature: str) -> str:
+    def feature_group(self, task: Task, feature: str) -> str:
         # Its inputs overlap so much that shuffling one alone would show nothing.
-        if "." in feature or feature == "condition":
-            return feature
-        return next(group for group, pattern in GROUPS.items() if re.search(pattern, feature))
+        return task.groups.get(feature, feature)
 
     def unfitted(self, params: Mapping[str, Any]) -> Adapted:
         return Adapted(self._packaged, {})
@@ -105,9 +109,12 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         for name, (here, features, logits, inner) in self._read(
             self._packaged, task, fold.train
         ).items():
-            rows, own = fold.train[here], features.drop(columns=self._packaged.features)
+            rows, own = (
+                fold.train[here],
+                features.drop(columns=self._packaged.encoder.columns, errors="ignore"),
+            )
             encoder = Encoder.fit(own, task.owners[rows])
-            design = _design(encoder, features, inner)
+            design = self._design(encoder, features, inner)
             centre = np.r_[design[:, :-1].mean(axis=0), 0]
             design -= centre
             parts[name] = Part(rows, encoder, centre, design, logits, label[rows])
@@ -150,7 +157,9 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         ).items():
             out[here] = logits
             if head := state.heads.get(name):
-                out[here] += (_design(head.encoder, features, inner) - head.centre) @ head.weights
+                out[here] += (
+                    self._design(head.encoder, features, inner) - head.centre
+                ) @ head.weights
         return out
 
     def save(self, state: Adapted, folder: Path) -> None:
@@ -175,7 +184,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
             )
             for name, head in read_json(folder / "heads.json").items()
         }
-        return Adapted(Pretrained.load(folder / "weights.safetensors"), heads)
+        return Adapted(self._weights(folder / "weights.safetensors"), heads)
 
     def _read(
         self, pretrained: Pretrained, task: Task, rows: Ints
@@ -183,32 +192,39 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         """By node type: which of `rows` are of it, their features, their pretrained log-odds, and
         the network's inputs and last embedding."""
         features, graph = self.view(task, {}), task.view(snapshot_graph)
-        as_they_are = Encoder(dict.fromkeys(pretrained.features, (0.0, 1.0)), [], {})
-        x = encode_nodes(features, dict.fromkeys(features, as_they_are), nodes_through(graph, rows))
+        x = encode_nodes(
+            features, dict.fromkeys(features, pretrained.encoder), nodes_through(graph, rows)
+        )
         logits, embedding = replay(pretrained.network, graph, x, rows, self.device)
         found = {}
         for name, table in features.items():
             here = (task.rows["node_type"].iloc[rows] == name).to_numpy()
             if here.any():
                 own = table.loc[graph.node_of_row[rows[here]]]
-                found[name] = (
-                    here,
-                    own,
-                    logits[here],
-                    np.hstack([own[pretrained.features], embedding[here]], dtype=np.float32),
+                inner = np.hstack(
+                    [self._inputs(pretrained, own), embedding[here]], dtype=np.float32
                 )
+                found[name] = here, own, logits[here] + self._offset(own), inner
         return found
 
+    def _design(self, encoder: Encoder, features: pd.DataFrame, inner: NDArray[Any]) -> Floats:
+        levels = np.c_[self._standing(features), np.ones(len(inner))]
+        # Risk factors bear on becoming a carrier, and say little about one who is known to be.
+        return np.c_[encoder.transform(features) * (1 - levels[:, [2]]), inner, levels * _LEVELS]
 
-def _design(encoder: Encoder, features: pd.DataFrame, inner: NDArray[Any]) -> Floats:
-    positive, negative, pending = (
-        features[name].to_numpy(np.float64)
-        for name in ("last_result_positive", "last_result_negative", "result_pending")
-    )
-    first_swab = (1 - positive - negative) * (1 - pending)
-    levels = np.c_[first_swab, negative, positive, np.ones(len(inner))] * _LEVELS
-    # Risk factors bear on becoming a carrier, and say little about one who is known to be.
-    return np.c_[encoder.transform(features) * (1 - positive[:, None]), inner, levels]
+    def _weights(self, path: Path) -> Pretrained:
+        return Pretrained.load(path)
+
+    def _offset(self, features: pd.DataFrame) -> Floats:
+        return features[LOGIT].to_numpy(np.float64)
+
+    def _inputs(self, pretrained: Pretrained, features: pd.DataFrame) -> Any:
+        return pretrained.encoder.transform(features) * _INPUT_SCALE
+
+    def _standing(self, features: pd.DataFrame) -> Floats:
+        """Whether it is a first swab, or one after a negative, or after a positive."""
+        first, positive = features[["first_swab", "last_result_positive"]].to_numpy(np.float64).T
+        return np.c_[first, (features["results_known"] > 0) * (1 - positive), positive]
 
 
 def _reluctance(params: Mapping[str, Any]) -> float:

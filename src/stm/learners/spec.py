@@ -1,17 +1,27 @@
 """A model as its config file describes it."""
 
 import inspect
-import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from stm.catalogue import merged, names, read_config
+from stm.data.options import listed
 from stm.errors import InputError, unknown
 from stm.learners.learner import Learner
+from stm.named import find
 
-_RESERVED = ("name", "description", "family", "variant_of", "search", "blend_with")
+_RESERVED = (
+    "name",
+    "description",
+    "family",
+    "variant_of",
+    "search",
+    "features",
+    "blend_with",
+    "fed_by",
+)
 
 
 @dataclass(frozen=True)
@@ -20,7 +30,9 @@ class ModelSpec:
     target: a `Learner`, a `torch.nn.Module` or a scikit-learn classifier, or its dotted name.
     search: for each tuned parameter, `{low, high, log}` or `{choices}`.
     variant_of: the model that this one is an ablation or a control of.
-    blend_with: a reference model that the inner folds may mix in.
+    features: the blocks that it takes, if not the usual ones.
+    blend_with: a model that the inner folds may mix in.
+    fed_by: a model whose log-odds are one more feature.
     """
 
     name: str
@@ -30,7 +42,9 @@ class ModelSpec:
     description: str = ""
     family: str = "own"
     variant_of: str | None = None
+    features: Sequence[str] | None = None
     blend_with: str | None = None
+    fed_by: str | None = None
 
     @property
     def target_name(self) -> str:
@@ -58,15 +72,26 @@ class ModelSpec:
         return replace(self, params={**self.params, **params}, search=search)
 
     def learner(self, device: str = "cpu") -> Learner[Any, Any]:
-        try:
-            target = (
-                pkgutil.resolve_name(self.target) if isinstance(self.target, str) else self.target
+        if self.blend_with or self.fed_by:
+            from stm.learners.combined import Blend, Stack
+
+            if self.fed_by and not self.blend_with:
+                return Stack([model_spec(self.fed_by), replace(self, fed_by=None)], device)
+            alone = replace(
+                self,
+                name=f"{self.name}_{'network' if self.family == 'neural' else 'alone'}",
+                description="The same, with no blend",
+                variant_of=self.name,
+                blend_with=None,
             )
-        except (ImportError, AttributeError, ValueError) as error:
-            raise InputError(
-                f"The model's _target_ '{self.target}' cannot be imported: {error}.\n"
-                "Name a class in an installed package, or in a file in the working folder."
-            ) from error
+            return Blend([alone, model_spec(str(self.blend_with))], device)
+        learner = self._plain_learner(device)
+        if self.features is not None:
+            learner.features = tuple(map(str, listed(self.features)))
+        return learner
+
+    def _plain_learner(self, device: str) -> Learner[Any, Any]:
+        target = find("_target_", self.target, {}) if isinstance(self.target, str) else self.target
         if isinstance(target, type) and issubclass(target, Learner):
             return target(device=device)
         if hasattr(target, "predict_proba"):

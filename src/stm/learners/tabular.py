@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 import sklearn
 from numpy.typing import NDArray
 from scipy.special import expit
@@ -16,7 +17,8 @@ from sklearn.linear_model import LogisticRegression
 
 from stm.arrays import Floats, Ints
 from stm.data.features.encoder import Encoder
-from stm.data.features.feature_table import feature_table
+from stm.data.graphs.snapshot_graph import NODE_TYPES
+from stm.data.targets.features import feature_table
 from stm.data.targets.folds import Fold
 from stm.data.targets.task import Task
 from stm.errors import InputError
@@ -24,7 +26,6 @@ from stm.learners.class_weights import log_odds
 from stm.learners.learner import Learner, Trial, Validation
 from stm.output import read_json, write_json
 
-NODE_TYPES = ("clinical", "environmental")
 _LEAST_RISK = 1e-4
 _COEFFICIENTS = ("coef_", "intercept_", "classes_")
 
@@ -40,7 +41,7 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Training:
     fold: Fold
     parts: dict[str, Part]
 
@@ -54,29 +55,31 @@ class Fitted:
     prior: float
 
 
-class TabularLearner(Learner[Table, dict[str, Fitted]]):
+class TabularLearner(Learner[Training, dict[str, Fitted]]):
     refusals: ClassVar[tuple[type[Exception], ...]] = (ValueError, TypeError)
     """What the estimator raises when it does not accept its parameters."""
+    part_names: ClassVar[tuple[str, ...]] = NODE_TYPES[:2]
+    encoding: ClassVar[type[Encoder]] = Encoder
 
     def __init__(self, estimator: Any, device: str = "cpu") -> None:
         super().__init__(device)
         self.estimator = estimator
         self._takes_seed = "random_state" in inspect.signature(estimator).parameters
 
-    def view(self, task: Task, params: Mapping[str, Any]) -> object:
-        return task.view(feature_table)
+    def view(self, task: Task, params: Mapping[str, Any]) -> pd.DataFrame:
+        return task.view(feature_table, self.features)
 
-    def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Table:
+    def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Training:
         parts = {}
-        for name in NODE_TYPES:
-            rows = fold.train[_of_type(task, fold.train, name)]
-            features = task.view(feature_table).iloc[rows]
-            encoder = Encoder.fit(features, task.owners[rows])
+        for name in self.part_names:
+            rows = fold.train[of_part(task, fold.train, name)]
+            features = self.view(task, params).iloc[rows]
+            encoder = self._encoder(task, features, task.owners[rows])
             labels = task.rows["label"].to_numpy()[rows]
             parts[name] = Part(rows, encoder, encoder.transform(features), labels)
-        return Table(fold, parts)
+        return Training(fold, parts)
 
-    def validate(self, data: Table, trials: Sequence[Trial]) -> list[Validation]:
+    def validate(self, data: Training, trials: Sequence[Trial]) -> list[Validation]:
         logits = [np.zeros((len(trials), len(split.validate))) for split in data.fold.inner]
         for split, out in zip(data.fold.inner, logits, strict=True):
             for part in data.parts.values():
@@ -89,15 +92,15 @@ class TabularLearner(Learner[Table, dict[str, Fitted]]):
                     out[k, here] = self.logits(self._fit(part, train, trial), held)
         return list(map(Validation, np.hstack(logits), trials))
 
-    def fit(self, data: Table, trial: Trial) -> tuple[dict[str, Fitted], int]:
+    def fit(self, data: Training, trial: Trial) -> tuple[dict[str, Fitted], int]:
         return {name: self._fit(part, slice(None), trial) for name, part in data.parts.items()}, 0
 
     def predict(self, state: dict[str, Fitted], task: Task, rows: Ints) -> Floats:
         logits = np.zeros(len(rows))
         for name, fitted in state.items():
-            here = _of_type(task, rows, name)
+            here = of_part(task, rows, name)
             if here.any():
-                features = task.view(feature_table).iloc[rows[here]]
+                features = self.view(task, {}).iloc[rows[here]]
                 logits[here] = self.logits(fitted, fitted.encoder.transform(features))
         return logits
 
@@ -130,11 +133,11 @@ class TabularLearner(Learner[Table, dict[str, Fitted]]):
 
     def load(self, folder: Path) -> dict[str, Fitted]:
         content = read_json(folder / "tabular.json")
-        return {name: self._load_part(content[name], folder / name) for name in NODE_TYPES}
+        return {name: self._load_part(content[name], folder / name) for name in self.part_names}
 
     def _load_part(self, saved: dict[str, Any], stem: Path) -> Fitted:
         estimator = self._load_estimator(stem) if saved["fitted"] else None
-        fitted = Fitted(Encoder.from_json(saved["encoder"]), estimator, saved["prior"])
+        fitted = Fitted(self.encoding.from_json(saved["encoder"]), estimator, saved["prior"])
         try:
             answers = self._probe(fitted)
         except (AttributeError, TypeError, KeyError):
@@ -149,10 +152,13 @@ class TabularLearner(Learner[Table, dict[str, Fitted]]):
 
     def _probe(self, fitted: Fitted) -> Floats:
         """The log-odds of a few made-up rows, which show whether a saved estimator still works."""
-        count = len(fitted.encoder.names)
+        count = len(fitted.encoder.sources)
         return self.logits(
             fitted, np.sin(np.arange(8 * count, dtype=np.float32)).round(2).reshape(8, count)
         )
+
+    def _encoder(self, task: Task, features: pd.DataFrame, owners: Ints) -> Encoder:
+        return Encoder.fit(features, owners)
 
     def _fit(self, part: Part, train: Any, trial: Trial) -> Fitted:
         x, y = part.x[train], part.y[train]
@@ -196,5 +202,6 @@ class TabularLearner(Learner[Table, dict[str, Fitted]]):
         return estimator
 
 
-def _of_type(task: Task, rows: Ints, name: str) -> NDArray[np.bool_]:
-    return (task.rows["node_type"].iloc[rows] == name).to_numpy()
+def of_part(task: Task, rows: Ints, name: str) -> NDArray[np.bool_]:
+    """A part is one node type, or `all`."""
+    return (task.rows["node_type"].iloc[rows] == name).to_numpy() | (name == "all")

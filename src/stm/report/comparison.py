@@ -16,7 +16,7 @@ from stm.evaluation.ensembles import RULES, combine, memberships
 from stm.evaluation.scores import REFERENCES, Scores, score
 from stm.report.runs import Failure, Run
 
-_FAMILIES = ("reference", "classic", "neural", "gnn")
+_FAMILIES = ("reference", "classic", "mechanistic", "neural", "gnn")
 WITHIN = "auroc_within_folds"
 
 

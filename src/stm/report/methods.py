@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from stm.data.targets.build import task_class
 from stm.report.comparison import Section
 from stm.report.wording import count, listing
 
@@ -30,7 +31,7 @@ def cohort_sentence(section: Section) -> str:
 def methods(section: Section) -> list[str]:
     record = section.record
     return [
-        f"{cohort_sentence(section)} {_outcome(record['target'])} {_timing(record)}",
+        f"{cohort_sentence(section)} {_outcome(record)} {_timing(record)}",
         f"{_validation(section)} {_fitting(section)}",
         f"{_statistics(section)} {_software(section)}",
         "TRIPOD+AI also asks for what no run can know, so add: the setting, eligibility and "
@@ -40,14 +41,9 @@ def methods(section: Section) -> list[str]:
     ]
 
 
-def _outcome(target: dict[str, Any]) -> str:
-    if target["unit"] == "stay":
-        text = "A target was one stay in one ward, positive if a culture taken during it was."
-    else:
-        text = (
-            "A target was one patient, bed or room on a day it was swabbed, positive if any of "
-            "that occasion's swabs was."
-        )
+def _outcome(record: dict[str, Any]) -> str:
+    target = record["target"]
+    text = record.get("description") or task_class(target["unit"], may_import=False).description
     narrowing = {"organisms": "organisms", "sites": "sites", "profile": "the resistance profile"}
     for key, words in narrowing.items():
         if chosen := target.get(key):
@@ -98,8 +94,11 @@ def _validation(section: Section) -> str:
 
 def _fitting(section: Section) -> str:
     models = f"The models were {listing(section.singles)}."
+    levels = section.record.get("daily_levels", False) * (
+        " Each day, the level of every model but last_result followed the results known by then."
+    )
     if section.record["split"] == "external":
-        return f"{models} None was fitted, tuned or recalibrated on these targets."
+        return f"{models} None was fitted or tuned on these targets.{levels}"
     trials = sorted({section.models[name].trials for name in section.singles} - {0})
     tuning = "Hyper-parameters were left at their defaults."
     if trials:
@@ -111,7 +110,7 @@ def _fitting(section: Section) -> str:
         )
     return (
         f"{models} {tuning} Scaling, the imputation of missing values, calibration and decision "
-        "thresholds drew on each outer fold's training data alone."
+        "thresholds drew on each outer fold's training data alone." + levels
     )
 
 

@@ -10,30 +10,17 @@ import pandas as pd
 from stm.arrays import Ints
 from stm.data.cohort.time_rule import NEVER, date_text
 from stm.data.features.encoder import Encoder, as_numbers, as_text, folded
-from stm.data.features.feature_table import feature_table
-from stm.data.features.subject_features import coordinates, users_columns
 from stm.data.privacy import LEAST_PATIENTS, grid_for, rounded
+from stm.data.targets.features import features_of
 from stm.data.targets.folds import Fold
 from stm.data.targets.task import Task
 
-TRAINING_KEYS = {
-    "data_options",
-    "rows",
-    "weeks",
-    "last_day",
-    "stays",
-    "columns",
-    "ranges",
-    "categories",
-}
 _UNUSUAL_SHARE = 0.1
 
 
 def _users_columns(task: Task, rows: Ints) -> pd.DataFrame:
-    if task.settings.target.unit == "swab":
-        asked = task.rows.iloc[rows]
-        return pd.DataFrame(users_columns(task.record, coordinates(task.record, asked), asked))
-    return task.view(feature_table).filter(regex=r"^\w+\.").iloc[rows]
+    queries, of_rows = task.queries
+    return features_of(task, queries.iloc[of_rows].iloc[rows], ("own_columns",))
 
 
 def describe_training(task: Task, fold: Fold) -> dict[str, Any]:

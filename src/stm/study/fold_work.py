@@ -13,9 +13,9 @@ from stm.data.cohort.time_rule import date_text
 from stm.data.targets.folds import Fold
 from stm.data.targets.task import Task
 from stm.evaluation.scores import REFERENCES
+from stm.learners.fitted import fit
 from stm.output import read_csv, read_json, whole, write_csv, write_json
 from stm.study.drift import describe_training
-from stm.study.fitting import Fit, blend, fit_model
 from stm.study.lineup import Entry
 from stm.study.model_folder import save_model
 from stm.study.predictor import Predictor
@@ -42,37 +42,29 @@ def work_on(
     task: Task, fold: Fold, entries: Sequence[Entry], device: str, borrowed: dict[str, Outcome]
 ) -> FoldResult:
     """Fit and test each entry that is not `borrowed`."""
-    chosen = entries[-1]
-    needed = {chosen.spec.name, *(chosen.blend_of or ())}
-    fits: dict[str, Fit] = {}
-    outcomes = {}
+    predictors, outcomes = {}, dict(borrowed)
     for entry in entries:
         name = entry.spec.name
-        if name in borrowed and name not in needed:
-            outcomes[name] = borrowed[name]
+        if name in borrowed and entry is not entries[-1]:
             continue
-        entry.spec.learner(device)  # Loads its libraries, whose threads can only then be limited.
+        found = fit(task, fold, entry.spec, device)
+        predictors[name] = Predictor.of(task, fold, found)
         with threadpool_limits(1):
-            if entry.blend_of:
-                fit = blend(task, fold, *(fits[part] for part in entry.blend_of))
-            else:
-                fit = fit_model(task, fold, entry.spec, device)
-            fits[name] = fit = replace(fit, predictor=replace(fit.predictor, name=name))
-            risks = fit.predictor.risks(task, fold.test)
+            risks = predictors[name].risks(task, fold.test)
         facts = {
             "configuration": entry.configuration,
             "seed": task.settings.seed,
-            "parameters": fit.params,
-            "fitted": fit.predictor.members[0].state is not None,
-            "seconds": fit.seconds,
-            "snapshot_passes": fit.passes,
+            "parameters": found.params,
+            "fitted": found.model.state is not None,
+            "seconds": found.seconds,
+            "snapshot_passes": found.passes,
         }
-        table = prediction_table(task, fold.test, fit.predictor, risks, fold.number)
-        outcomes[name] = Outcome(facts, table, fit.trials.assign(model=name))
-    predictor = replace(fits[chosen.spec.name].predictor, training=describe_training(task, fold))
+        table = prediction_table(task, fold.test, predictors[name], risks, fold.number)
+        outcomes[name] = Outcome(facts, table, found.trials.assign(model=name))
+    chosen = replace(predictors[entries[-1].spec.name], training=describe_training(task, fold))
     # The final model travels with its references, to be judged beside them on other cohorts.
-    others = [] if len(fold.test) else [name for name in REFERENCES if name != predictor.name]
-    return FoldResult(fold, outcomes, predictor, [fits[name].predictor for name in others])
+    others = [] if len(fold.test) else [name for name in REFERENCES if name != chosen.name]
+    return FoldResult(fold, outcomes, chosen, [predictors[name] for name in others])
 
 
 def prediction_table(

@@ -17,12 +17,10 @@ class Entry:
 
     Attributes:
         configuration: a hash of all that its predictions depend on, but for the seed.
-        blend_of: the names of the two entries that it mixes, if it is a blend.
     """
 
     spec: ModelSpec
     configuration: str
-    blend_of: tuple[str, str] | None = None
 
 
 def line_up(task: Task, chosen: ModelSpec) -> list[Entry]:
@@ -39,18 +37,10 @@ def line_up(task: Task, chosen: ModelSpec) -> list[Entry]:
     if chosen.name in REFERENCES and chosen not in references:
         # A reference keeps its name only for its own settings, so that it cannot be weakened.
         chosen = replace(chosen, name=f"{chosen.name}_custom")
-    entries = [_entry(task, spec) for spec in references if spec != chosen]
-    if chosen.blend_with is None:
-        return [*entries, _entry(task, chosen)]
-    alone = replace(
-        chosen,
-        name=f"{chosen.name}_network",
-        blend_with=None,
-        variant_of=chosen.name,
-        description="The network alone, with no blend",
-    )
-    blended = replace(_entry(task, chosen), blend_of=(alone.name, chosen.blend_with))
-    return [*entries, _entry(task, alone), blended]
+    ablations = [part for part in chosen.learner().parts if part.variant_of == chosen.name]
+    return [
+        _entry(task, spec) for spec in (*(s for s in references if s != chosen), *ablations, chosen)
+    ]
 
 
 def _entry(task: Task, spec: ModelSpec) -> Entry:

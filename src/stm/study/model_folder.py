@@ -2,20 +2,18 @@
 
 import hashlib
 import json
-import math
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from stm.catalogue import names
+from stm.data.targets.build import task_class
 from stm.errors import InputError
-from stm.learners.spec import ModelSpec, model_spec
+from stm.learners.fitted import Model, numbers
+from stm.learners.spec import model_spec
 from stm.output import read_json, whole, write_json
 from stm.settings import Settings, settings_from
-from stm.study import format_1
 from stm.study.calibration import Calibration
-from stm.study.drift import TRAINING_KEYS
-from stm.study.predictor import Member, Predictor
+from stm.study.predictor import Predictor
 from stm.study.run_folder import digest
 from stm.study.workers import choose_device
 
@@ -24,25 +22,10 @@ FORMAT = 2
 
 def save_model(predictor: Predictor, folder: Path) -> None:
     with whole(folder) as partial:
-        members = []
-        for number, member in enumerate(predictor.members):
-            (partial / str(number)).mkdir(parents=True)
-            if member.state is not None:
-                member.learner.save(member.state, partial / str(number))
-            members.append(
-                {
-                    "name": member.spec.name,
-                    "built_in": member.spec.built_in,
-                    "fitted": member.state is not None,
-                    "priors": member.priors,
-                    "learnt": member.learnt,
-                    "weight": member.weight,
-                }
-            )
+        predictor.model.save(partial / "0")
         content = {
             "format": FORMAT,
             "name": predictor.name,
-            "members": members,
             "calibration": asdict(predictor.calibration),
             "settings": asdict(replace(predictor.settings, jobs=-1, device="auto")),
             "training": predictor.training,
@@ -69,9 +52,7 @@ def _checksum(content: dict[str, Any]) -> str:
     return digest(json.loads(json.dumps(content)))
 
 
-def _verified(content: dict[str, Any], folder: Path) -> dict[str, Any]:
-    if content["format"] == 1:
-        return format_1.upgrade(content, folder)
+def _verify(content: dict[str, Any], folder: Path) -> None:
     if content["format"] != FORMAT:
         raise InputError(
             f"{folder} has model format {content['format']}, and this version of stm reads "
@@ -81,7 +62,6 @@ def _verified(content: dict[str, Any], folder: Path) -> dict[str, Any]:
         raise ValueError("model.json has changed since it was saved")
     for name, _ in sorted(content["files"].items() - _checksums(folder).items()):
         raise ValueError(f"{name} has changed since it was saved, or is missing")
-    return content
 
 
 def load_model(run: str | Path, model: Any = None, device: str = "cpu") -> Predictor:
@@ -92,16 +72,22 @@ def load_model(run: str | Path, model: Any = None, device: str = "cpu") -> Predi
     """
     folder, device = _model_folder(run), _device(device)
     try:
-        content = _verified(read_json(folder / "model.json"), folder)
-        members = tuple(
-            _member(saved, folder / str(number), None if number else model, device)
-            for number, saved in enumerate(content["members"])
+        content, own = read_json(folder / "model.json"), model and model_spec(model)
+        if content["format"] == 1:
+            from stm.format_1.models import open_format_1
+
+            opened, content = open_format_1(content, folder, own, device)
+        else:
+            _verify(content, folder)
+            opened = Model.load(folder / "0", own, device)
+        settings, calibration = (
+            settings_from(content["settings"]),
+            Calibration(**numbers(content["calibration"])),
         )
-        calibration = Calibration(**_numbers(content["calibration"]))
-        settings, training = settings_from(content["settings"]), dict(content["training"])
-        if not members or (training and not training.keys() >= TRAINING_KEYS):
-            raise ValueError("model.json lacks an entry")
-        return Predictor(str(content["name"]), members, calibration, settings, training)
+        task_class(settings.target.unit, may_import=False)
+        return Predictor(
+            str(content["name"]), opened, calibration, settings, dict(content["training"])
+        )
     except InputError:
         raise
     except Exception as error:  # Each file format's library has errors of its own.
@@ -121,13 +107,8 @@ def open_model(
         return run
     if run is not None:
         return load_model(run, model, device)
-    if model is not None:
-        spec = model_spec(model)
-        learner = spec.learner(_device(device))
-        if (state := learner.unfitted(spec.params)) is not None:
-            types = {"clinical": 0.0, "environmental": 0.0}
-            member = Member(spec, learner, state, types, tuple(types))
-            return Predictor(spec.name, (member,), Calibration(), Settings())
+    if model is not None and (unfitted := Model.unfitted(model_spec(model), _device(device))):
+        return Predictor(unfitted.spec.name, unfitted, Calibration(), Settings())
     raise InputError(
         "Say which trained model to use: run=OUTPUT_DIR of `stm train`.\n"
         "For risks without training, use model=stm_gnn_pretrained instead."
@@ -143,31 +124,6 @@ def _model_folder(run: str | Path) -> Path:
             "or of one job of a sweep."
         )
     return folder
-
-
-def _member(saved: dict[str, Any], folder: Path, own: Any, device: str) -> Member:
-    spec: ModelSpec
-    if saved["built_in"] in names("model"):
-        spec = model_spec(saved["built_in"])
-        if own is not None and model_spec(own).target_name != spec.target_name:
-            raise InputError(f"This run's model is {saved['name']}. Leave out model=, or run=.")
-    elif own is not None:
-        spec = model_spec(own)
-    else:
-        raise InputError(
-            f"'{saved['name']}' is not one of stm's models, and a saved model never chooses what "
-            "code is run. Name it again: model=PATH/TO/ITS.yaml"
-        )
-    learner = spec.learner(device)
-    state = learner.load(folder) if saved["fitted"] else None
-    priors, weight = _numbers(saved["priors"]), float(saved["weight"])
-    return Member(spec, learner, state, priors, tuple(saved["learnt"]), weight)
-
-
-def _numbers(saved: dict[str, Any]) -> dict[str, float]:
-    if not all(math.isfinite(value) for value in saved.values()):
-        raise ValueError("model.json holds a value that is not a number")
-    return {name: float(value) for name, value in saved.items()}
 
 
 def _device(device: str) -> str:

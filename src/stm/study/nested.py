@@ -10,10 +10,9 @@ from typing import Any
 import yaml
 
 from stm.data.cohort.cohort import Cohort
-from stm.data.features.surroundings import Surroundings
 from stm.data.graphs.snapshot_graph import snapshot_graph
 from stm.data.targets.folds import final_fold, outer_folds
-from stm.data.targets.task import Task, refuse_positives_only
+from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.learners.spec import ModelSpec
 from stm.memory import release_memory
@@ -47,7 +46,6 @@ class Study:
         self.folds = outer_folds(task)
         self.entries = line_up(task, spec)
         self.notes = _about_edges(task, self.entries[-1].spec)
-        task.forget(Surroundings)
         task.record.forget()
         release_memory()
 
@@ -111,9 +109,7 @@ def _with_graph(task: Task, spec: ModelSpec) -> Task:
     """The kind of graph is settled here, so that it is saved with the model."""
     learner, graph = spec.learner(), task.settings.graph
     if graph.kind == "auto" and (kind := learner.graph_kind(task, spec.params)) != "snapshots":
-        task = replace(
-            task, settings=replace(task.settings, graph=replace(graph, kind=kind)), _views={}
-        )
+        return task.changed(settings=replace(task.settings, graph=replace(graph, kind=kind)))
     return task
 
 
@@ -124,7 +120,7 @@ def _require_both_classes(task: Task) -> None:
             "No target has a result. Check that the results are not all pending, and that the "
             "target.* options leave something to predict."
         )
-    refuse_positives_only(task)
+    task.refuse_biased_export()
     if label.all():
         raise InputError("Every target is positive, so there is nothing to tell carriers from.")
     if not label.any():

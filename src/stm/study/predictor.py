@@ -1,63 +1,67 @@
 """A fitted model, with all that it needs to give risks."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from stm.arrays import Floats, Ints
+from stm.data.targets.folds import Fold
 from stm.data.targets.task import Task
-from stm.learners.class_weights import for_rows
-from stm.learners.learner import Learner
+from stm.learners.fitted import Fit, Model, fit
 from stm.learners.spec import ModelSpec
 from stm.settings import Settings
-from stm.study.calibration import Calibration
+from stm.study.calibration import Calibration, calibrate
+from stm.study.following import following, follows, recent_rows
 
 
-@dataclass(frozen=True, eq=False)
-class Member:
-    """A learner's state, which is None if its training rows had only one class.
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictor:
+    """What `stm.load_model` returns, and `stm.predict` takes in place of a run.
 
     Attributes:
-        priors: log-odds by node type, which stand in for all but the types in `learnt`.
-        weight: its share of a blend's log-odds.
-    """
-
-    spec: ModelSpec
-    learner: Learner[Any, Any]
-    state: Any
-    priors: dict[str, float]
-    learnt: tuple[str, ...]
-    weight: float = 1.0
-
-    def logits(self, task: Task, rows: Ints) -> Floats:
-        logits = for_rows(task, self.priors, rows).copy()
-        learnt = task.rows["node_type"].iloc[rows].isin(self.learnt).to_numpy()
-        if self.state is not None and learnt.any():
-            logits[learnt] = self.learner.predict(self.state, task, rows[learnt])
-        return logits
-
-
-@dataclass(frozen=True, eq=False)
-class Predictor:
-    """Attributes:
-    members: the model, and then any that it is blended with.
-    training: what the training data were like; see `stm.study.drift`.
+        training: what the training data were like; see `stm.study.drift`.
     """
 
     name: str
-    members: tuple[Member, ...]
+    model: Model
     calibration: Calibration
     settings: Settings
     training: dict[str, Any] = field(default_factory=dict)
 
-    def risks(self, task: Task, rows: Ints) -> Floats:
-        return self.calibration.risk(self.logits(task, rows))
+    @classmethod
+    def of(cls, task: Task, fold: Fold, found: Fit) -> "Predictor":
+        label, model = task.rows["label"].to_numpy(), found.model
+        prevalence = float((label[fold.train].sum() + 0.5) / (len(fold.train) + 1))
+        calibration = calibrate(found.inner_logits, label[fold.validated], prevalence)
+        if model.state is not None and (cutoff := model.learner.cutoff(model.state)) is not None:
+            calibration = replace(calibration, threshold=float(calibration.risk(np.array(cutoff))))
+        return cls(model.spec.name, model, calibration, task.settings)
 
-    def logits(self, task: Task, rows: Ints) -> Floats:
-        first, *others = self.members
-        logits = own = first.logits(task, rows)
-        for member in others:
-            learnt = task.rows["node_type"].iloc[rows].isin(member.learnt).to_numpy()
-            logits = logits + member.weight * np.where(learnt, member.logits(task, rows) - own, 0)
-        return logits
+    def risks(self, task: Task, rows: Ints, follow: bool = True) -> Floats:
+        """Args:
+        follow: whether levels follow the task's results day by day, if the settings say so.
+        """
+        if not (
+            follow
+            and len(rows)
+            and self.model.learner.follows_results
+            and follows(task, self.settings)
+        ):
+            return self.calibration.risk(self.model.logits(task, rows))
+        past = recent_rows(task, rows)
+        past = past[self.model.knows(task, past)]
+        both, position = np.unique(np.r_[rows, past], return_inverse=True)
+        risk = self.calibration.risk(self.model.logits(task, both))[position]
+        return following(task, rows, risk[: len(rows)], past, risk[len(rows) :])
+
+    def __repr__(self) -> str:
+        trained = (
+            f"trained on {self.training['rows']:,} targets" if self.training else "not trained"
+        )
+        return f"Predictor({self.name}, {trained})"
+
+
+def fit_predictor(task: Task, fold: Fold, spec: ModelSpec, device: str = "cpu") -> Predictor:
+    """Tune, refit and calibrate one model on one fold's training rows."""
+    return Predictor.of(task, fold, fit(task, fold, spec, device))

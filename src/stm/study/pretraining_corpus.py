@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from stm.arrays import Ints, pick
 from stm.data.cohort.cohort import Cohort
-from stm.data.graphs.pretrained_features import portable_features
 from stm.data.graphs.snapshot_graph import snapshot_graph
 from stm.data.record.entities import BED, PATIENT, WARD
 from stm.data.simulation import simulate
@@ -16,6 +15,7 @@ from stm.data.simulation.uneven import RandomCohort, random_cohort, selected
 from stm.data.targets.build import build_task
 from stm.data.targets.task import Task
 from stm.errors import InputError
+from stm.format_1.inputs import portable_features
 from stm.learners.network import nodes_through
 
 MOST_NODES = 5000

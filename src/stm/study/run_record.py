@@ -15,6 +15,7 @@ from stm.data.targets.summary import summarise
 from stm.data.targets.task import Task
 from stm.output import write_csv, write_json
 from stm.study.fold_work import Outcome
+from stm.study.following import follows
 from stm.study.lineup import Entry
 from stm.study.run_folder import FORMAT
 
@@ -62,6 +63,8 @@ def write_run(
         "seed": settings.seed,
         "protocol": settings.protocol,
         "target": asdict(settings.target),
+        "description": task.description,
+        "daily_levels": follows(task, settings),
         "objective": settings.tuning.objective,
         "targets_fingerprint": task.fingerprint,
         "versions": {

@@ -4,13 +4,13 @@ import io
 
 import pandas as pd
 import pytest
+from stm.data.graphs.pretrained_features import portable_features
 
 from stm.data import Cohort, ReadOptions, build_task
 from stm.data.cohort.checks import find_problems
 from stm.data.cohort.time_rule import parse_day
-from stm.data.features.feature_table import feature_table
-from stm.data.graphs.pretrained_features import portable_features
 from stm.data.targets.build import build_screening_task
+from stm.data.targets.features import feature_table
 from stm.errors import InputError
 from stm.settings import Settings, settings_from
 

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stm.data.cohort.cohort import Cohort
-from stm.data.features.feature_table import feature_table
 from stm.data.options import ReadOptions
 from stm.data.targets.build import build_task
+from stm.data.targets.features import feature_table
 from stm.errors import InputError
 
 PLACE = ["ward_id", "room_id", "bed_id"]

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stm.data.features.feature_table import feature_table
 from stm.data.targets.build import build_task
+from stm.data.targets.features import feature_table
 
 DAY = pd.Timedelta(days=1)
 EVER = pd.Timestamp("2200-01-01")

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from stm.data.cohort.cohort import Cohort
 from stm.data.graphs.stay_graph import stay_graph
 from stm.data.options import ReadOptions
+from stm.data.record.overlaps import count_companions
 from stm.data.targets.build import build_task
-from stm.data.targets.stay.overlaps import count_companions
 from stm.errors import InputError
 from stm.settings import Graph, Settings, Target
 

@@ -4,9 +4,9 @@ import pytest
 
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text, parse_day
-from stm.data.features.stay_features import stay_features
 from stm.data.sources.mimic import read_mimic
 from stm.data.targets.build import build_screening_task, build_task
+from stm.data.targets.features import stay_features
 from stm.errors import InputError
 from stm.settings import Settings, Target
 

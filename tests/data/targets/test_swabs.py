@@ -9,8 +9,8 @@ import pytest
 
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import NEVER, date_text, parse_day
-from stm.data.features.feature_table import feature_table
 from stm.data.targets.build import build_task
+from stm.data.targets.features import feature_table
 from stm.data.targets.folds import final_fold, outer_folds
 from stm.errors import InputError
 from stm.settings import settings_from

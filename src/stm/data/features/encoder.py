@@ -71,16 +71,35 @@ class Encoder:
 
     @property
     def names(self) -> list[str]:
-        """What each column of `transform`'s result is."""
+        """What each encoded column is."""
         return [
             *self.numbers,
             *(f"{name} missing" for name in self.gaps),
             *(f"{name}: {value}" for name, values in self.categories.items() for value in values),
         ]
 
+    @property
+    def origins(self) -> list[str]:
+        """The feature behind each of `names`."""
+        return [
+            *self.numbers,
+            *self.gaps,
+            *(name for name, values in self.categories.items() for _ in values),
+        ]
+
+    @property
+    def sources(self) -> list[int]:
+        """For each column of `transform`'s result, its position in `names`."""
+        return list(range(len(self.names)))
+
+    @property
+    def columns(self) -> list[str]:
+        """The features that it reads."""
+        return list(dict.fromkeys([*self.numbers, *self.gaps, *self.categories]))
+
     def transform(self, features: pd.DataFrame) -> NDArray[np.float32]:
         """A column that `features` lacks is read as all gaps."""
-        features = features.reindex(columns=list({*self.numbers, *self.gaps, *self.categories}))
+        features = features.reindex(columns=self.columns)
         matrix = np.empty((len(features), len(self.names)), np.float32)
         for start in range(0, len(features), _BLOCK):
             matrix[start : start + _BLOCK] = self._columns(features[start : start + _BLOCK]).T

@@ -9,7 +9,7 @@ from stm.arrays import Floats, Ints, pick
 from stm.data.cohort.time_rule import NEVER
 from stm.data.record.as_of import AsOfIndex, stamp
 from stm.data.record.entities import PATIENT
-from stm.data.targets.task import Task
+from stm.data.record.record import Record
 
 RECENT_DAYS = 30
 HALF_LIFE_DAYS = 14.0
@@ -22,8 +22,8 @@ class Surroundings:
     Patients with no known ward count as one ward of their own, with the code -1.
     """
 
-    def __init__(self, task: Task) -> None:
-        self._record = record = task.record
+    def __init__(self, record: Record) -> None:
+        self._record = record
         self._census = census = {name: column.to_numpy() for name, column in record.census.items()}
         self._carrier = record.results.known(census["entity"], census["day"]).last_positive
         self._around = {}

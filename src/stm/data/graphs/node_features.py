@@ -6,24 +6,25 @@ from numpy.typing import NDArray
 
 from stm.arrays import Ints
 from stm.data.features.encoder import Encoder
-from stm.data.features.stay_features import FROM_NEIGHBOURS_LABELS, all_stay_features
-from stm.data.features.subject_features import subject_features
+from stm.data.features.ward_stay import FROM_NEIGHBOURS_LABELS
 from stm.data.graphs.snapshot_graph import NODE_TYPES, snapshot_graph
 from stm.data.privacy import LEAST_PATIENTS, patients_of
-from stm.data.targets.task import Task
+from stm.data.targets.features import Blocks, all_stay_features, features_of
+from stm.data.targets.task import USUAL_BLOCKS, Task
 
 NodeFeatures = dict[str, pd.DataFrame]
 """For each node type, its nodes' features, indexed by position in the graph."""
 
 
-def node_features(task: Task) -> NodeFeatures:
+def node_features(task: Task, blocks: Blocks = None) -> NodeFeatures:
     nodes = task.view(snapshot_graph).nodes
     if task.settings.graph.kind == "stays":
-        passed = task.view(all_stay_features).drop(
+        passed = all_stay_features(task, blocks).drop(
             columns=list(FROM_NEIGHBOURS_LABELS), errors="ignore"
         )
         return by_node_type(task, passed.iloc[nodes["node"]].reset_index(drop=True))
-    return by_node_type(task, subject_features(task, nodes))
+    usual = (*USUAL_BLOCKS, *["staff_nodes"] * task.settings.graph.staff)
+    return by_node_type(task, features_of(task, nodes, blocks, usual))
 
 
 def by_node_type(task: Task, features: pd.DataFrame) -> NodeFeatures:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from stm.arrays import Ints, ranges
 from stm.data.cohort.time_rule import DAY
-from stm.data.targets.stay.overlaps import timeline
+from stm.data.record.overlaps import timeline
 from stm.data.targets.stay.target import StayTask, as_stay_task
 from stm.data.targets.task import Task
 from stm.errors import InputError, unknown

@@ -55,7 +55,7 @@ def coded_stays(cohort: Cohort, entities: Entities) -> pd.DataFrame:
     )
 
 
-def _days_of(first: Ints, stop: Ints) -> tuple[Ints, Ints]:
+def days_of(first: Ints, stop: Ints) -> tuple[Ints, Ints]:
     count = int(np.maximum(stop - first, 0).sum())
     if count > MAX_PATIENT_DAYS:
         raise InputError(
@@ -78,7 +78,7 @@ def locate(stays: pd.DataFrame, swabs: pd.DataFrame) -> pd.DataFrame:
     """
     time, day = swabs["time"].to_numpy(), swabs["day"].to_numpy()
     start, end = stays["start"].to_numpy(), stays["end"].to_numpy()
-    touching, on = _days_of(start // DAY, np.minimum(end // DAY, day.max(initial=0)) + 1)
+    touching, on = days_of(start // DAY, np.minimum(end // DAY, day.max(initial=0)) + 1)
     swab, found = AsOfIndex(stays["entity"].to_numpy()[touching], on).recent(
         swabs["entity"].to_numpy(), day, 1
     )
@@ -105,10 +105,10 @@ def take_census(stays: pd.DataFrame, sightings: pd.DataFrame, horizon: int) -> p
     `sightings` are located patient swabs. They stand in until the patient's first stay is known.
     """
     first = -(-stays["start"].to_numpy() // DAY)
-    stay, day = _days_of(first, np.minimum(-(-stays["end"].to_numpy() // DAY), horizon + 1))
+    stay, day = days_of(first, np.minimum(-(-stays["end"].to_numpy() // DAY), horizon + 1))
     sightings = sightings[sightings["stay"] < 0].drop_duplicates(["entity", "day"], keep="last")
     seen = sightings["day"].to_numpy()
-    sighting, after = _days_of(seen + 1, np.minimum(seen + SIGHTING_DAYS, horizon) + 1)
+    sighting, after = days_of(seen + 1, np.minimum(seen + SIGHTING_DAYS, horizon) + 1)
     patient = sightings["entity"].to_numpy()[sighting]
     silent = AsOfIndex(stays["entity"].to_numpy(), first).latest(patient, after) < 0
     sighting = sighting[silent]

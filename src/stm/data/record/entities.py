@@ -32,7 +32,8 @@ class Entities:
 
     def __init__(self, cohort: Cohort) -> None:
         tables = cohort.tables()
-        self._codes: dict[str, pd.DataFrame] = {}
+        self._ids: dict[str, pd.Index] = {}
+        self._codes: dict[str, tuple[pd.Index, Ints]] = {}
         first, last, count = [], [], 0
         for kind, key in _KEYS.items():
             mentions = [
@@ -42,7 +43,8 @@ class Entities:
             ids = ids.sort_values(key, ignore_index=True)
             earliest, fullest = _namesakes(ids)
             distinct, code = np.unique(earliest, return_inverse=True)
-            self._codes[kind] = ids.assign(code=count + code)
+            self._ids[key[-1]] = pd.Index(ids[key[-1]].unique())
+            self._codes[kind] = pd.Index(self._key(kind, ids)), count + code
             first.append(ids.iloc[distinct])
             last.append(ids.iloc[fullest[distinct]])
             count += len(distinct)
@@ -57,15 +59,18 @@ class Entities:
 
     def codes(self, kind: str, table: pd.DataFrame) -> Ints:
         """The code of the `kind` that each row names, or -1."""
-        key, known = _KEYS[kind], self._codes[kind]
-        if not set(key) <= set(table) or table.empty or known.empty:
+        if not set(_KEYS[kind]) <= set(table) or table.empty:
             return np.full(len(table), -1)
-        group = table.groupby(key, dropna=False, sort=False).ngroup().to_numpy()
-        member = np.empty(group.max() + 1, np.int64)
-        member[group] = np.arange(len(group))
-        distinct = table[key].iloc[member]
-        matched = distinct.merge(known, on=key, how="left")["code"]
-        return matched.fillna(-1).to_numpy(np.int64)[group]
+        keys, codes = self._codes[kind]
+        return pick(codes, keys.get_indexer(self._key(kind, table)), -1)
+
+    def _key(self, kind: str, table: pd.DataFrame) -> Ints:
+        """One number for each combination of ids, a blank being one of them."""
+        key = np.zeros(len(table), np.int64)
+        for column in _KEYS[kind]:
+            known, (rows, distinct) = self._ids[column], pd.factorize(table[column])
+            key = key * (len(known) + 1) + pick(known.get_indexer(distinct) + 1, rows, 0)
+        return key
 
     def places(self, table: pd.DataFrame) -> dict[str, Ints]:
         """The ward, room and bed of each row."""
@@ -76,7 +81,7 @@ class Entities:
         codes = np.full(len(table), -1)
         for kind in ("patient", "bed", "room"):
             rows = (table["subject"] == kind).to_numpy(bool)
-            codes[rows] = self.codes(kind, table[rows])
+            codes[rows] = self.codes(kind, table)[rows] if rows.any() else -1
         return codes
 
     def names(self, codes: Ints) -> pd.arrays.StringArray:

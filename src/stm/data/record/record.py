@@ -1,7 +1,8 @@
 """A cohort in codes and known days: what every target, feature and edge is read from."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,13 @@ from stm.arrays import Ints, pick
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import DAY, NEVER, known_day, microseconds, result_known_day
 from stm.data.record.as_of import AsOfIndex
-from stm.data.record.census import PLACE, coded_stays, locate, take_census
+from stm.data.record.census import PLACE, coded_stays, locate, sortable, take_census
 from stm.data.record.entities import BED, PATIENT, Entities
 from stm.data.record.results import Results
 from stm.settings import Target
+
+View = TypeVar("View")
+_OCCASION = ["day", "entity", "condition", "cleaning"]
 
 
 class Record:
@@ -52,7 +56,7 @@ class Record:
             early = (stated["known"] < NEVER) & (stated["day"] < horizon)
             stated.loc[early, "known"] = stated["known"].clip(upper=horizon)
         self._completed = self._days_completed(stated)
-        self.swabs = self._complete(locate(self.stays, stated))
+        self.swabs = self.complete(locate(self.stays, stated))
         self.results = Results(self.swabs)
         last_arrival = self.stays["start"].to_numpy().max(initial=-NEVER * DAY) // DAY
         self.horizon = max(
@@ -61,17 +65,52 @@ class Record:
             int(last_arrival) + target.days_into_stay + 1,
         )
 
+    def view(self, build: Callable[["Record"], View]) -> View:
+        """`build(record)`, built once."""
+        views = vars(self).setdefault("_views", {})
+        if build not in views:
+            views[build] = build(self)
+        return views[build]
+
     def forget(self) -> None:
         """Free the tables that are built on demand."""
-        for name in ("census", "_presence", "contacts"):
+        for name in ("census", "_presence", "contacts", "occasions", "_views"):
             vars(self).pop(name, None)
+
+    @cached_property
+    def occasions(self) -> pd.DataFrame:
+        """Each subject's swabs of one day, condition and cleaning, as one row with one `label`.
+
+        Its first swab says where. The user's swab features are there as `swabs.NAME`.
+        """
+        own = {f"swabs.{name}": self.source[name] for name in self.cohort.features["swabs"]}
+        swabs = self.swabs.assign(
+            condition=self.source["condition"],
+            cleaning=self.source["cleaning"],
+            pending=self.swabs["result"].isna(),
+            **own,
+        )
+        # Sorting by the features as well keeps the result, and the number of rows, out of `first`.
+        values = sortable(swabs[list(own)])
+        ties = [*PLACE, *values]
+        swabs = swabs.join(values).sort_values(
+            [*_OCCASION, "time", *ties], ascending=[True] * 5 + [False] * len(ties)
+        )
+        targets = swabs.groupby(_OCCASION, dropna=False, sort=False).agg(
+            label=("result", "max"),
+            pending=("pending", "any"),
+            known_day=("known", "max"),
+            **{name: (name, "first") for name in ("stay", *PLACE, *own)},
+        )
+        targets["label"] = targets["label"].mask(targets.pop("pending") & (targets["label"] != 1))
+        return targets.reset_index()
 
     @cached_property
     def census(self) -> pd.DataFrame:
         """Each patient present at 00:00 of each day: `entity`, `day`, `stay` and place."""
         swabs = self.swabs.sort_values(["entity", "time", *PLACE])
         patients = swabs[self.entities.kind[swabs["entity"]] == PATIENT]
-        return self._complete(take_census(self.stays, patients, self.horizon))
+        return self.complete(take_census(self.stays, patients, self.horizon))
 
     @cached_property
     def _presence(self) -> AsOfIndex:
@@ -160,7 +199,7 @@ class Record:
             or (entities.room != entities.later_room).any()
         )
 
-    def _complete(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def complete(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Fill in the ward and room that have become known since a stay began."""
         if not self._has_renamed_places:
             return rows

@@ -1,21 +1,26 @@
-"""From a cohort and settings to a task, for either target unit."""
+"""From a cohort and settings to a task."""
 
 from stm.data.cohort.cohort import Cohort
 from stm.data.record.record import Record
-from stm.data.targets.swab import screening_task, swab_task
 from stm.data.targets.task import Task
+from stm.errors import InputError
+from stm.named import find
 from stm.settings import Settings
+
+UNITS = {"swab": "stm.data.targets.swab:SwabTask", "stay": "stm.data.targets.stay.target:StayTask"}
+
+
+def task_class(unit: str, may_import: bool = True) -> type[Task]:
+    found = find("target.unit", unit, UNITS, may_import)
+    if not (isinstance(found, type) and issubclass(found, Task)):
+        raise InputError(f"target.unit '{unit}' is not a subclass of stm.data.targets.task.Task.")
+    return found
 
 
 def build_task(cohort: Cohort, settings: Settings | None = None) -> Task:
     """Every target of the cohort."""
     settings = settings or Settings()
-    record = Record(cohort, settings.target)
-    if settings.target.unit == "swab":
-        return swab_task(record, settings)
-    from stm.data.targets.stay.target import stay_task
-
-    return stay_task(record, settings)
+    return task_class(settings.target.unit).of(Record(cohort, settings.target), settings)
 
 
 def build_screening_task(
@@ -27,9 +32,8 @@ def build_screening_task(
     all_known: bool = False,
 ) -> Task:
     """Earlier targets as history, and on `day` an unlabelled one for all that are present."""
-    record = Record(cohort, settings.target, day, all_known)
-    if settings.target.unit == "swab":
-        return screening_task(record, settings, day, condition, cleaning)
-    from stm.data.targets.stay.target import open_stay_task
-
-    return open_stay_task(record, settings, day)
+    record, occasion = (
+        Record(cohort, settings.target, day, all_known),
+        {"condition": condition, "cleaning": cleaning},
+    )
+    return task_class(settings.target.unit).on_day(record, settings, day, occasion)

@@ -62,7 +62,12 @@ def outer_folds(task: Task) -> list[Fold]:
 
 
 def final_fold(task: Task) -> Fold:
-    return Fold(-1, task.labelled, task.labelled[:0], _inner(task, task.labelled, NEVER))
+    return fold_of(task, task.labelled, NEVER)
+
+
+def fold_of(task: Task, train: Ints, start: int) -> Fold:
+    """A fold with nothing to test, whose training rows are all known on the day `start`."""
+    return Fold(-1, train, train[:0], _inner(task, train, start), start)
 
 
 def _by_time(task: Task) -> list[Fold]:

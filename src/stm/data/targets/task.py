@@ -1,10 +1,10 @@
 """What is to be predicted: the same rows for every model."""
 
 import hashlib
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,27 +14,64 @@ from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text
 from stm.data.record.entities import KINDS, PATIENT
 from stm.data.record.record import Record
-from stm.errors import InputError
 from stm.settings import Settings
 
 View = TypeVar("View")
+USUAL_BLOCKS = (
+    *("occasion", "recent_results", "results", "moves", "room", "ward"),
+    *("roommates", "ward_carriers", "surfaces", "staff", "own_columns"),
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Targets, and the views of the cohort that models take.
+    """Targets, and the views of the cohort that models take. A kind of target is a subclass.
 
     Attributes:
         rows: a row for each target, in time order; see `target_rows`. Rows with no label stay in,
             since a swab that is still pending was taken all the same.
         notes: sentences, free of ids, that a reader of the results must see.
+        groups: what each feature that has been built so far is about.
+        description: of a target, for the report's methods.
     """
 
     record: Record
     settings: Settings
     rows: pd.DataFrame
     notes: tuple[str, ...] = ()
+    groups: dict[str, str] = field(default_factory=dict, repr=False)
     _views: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    description: ClassVar[str] = ""
+
+    @classmethod
+    def of(cls, record: Record, settings: Settings) -> Self:
+        """Every target of the record."""
+        raise NotImplementedError
+
+    @classmethod
+    def on_day(
+        cls, record: Record, settings: Settings, day: int, occasion: dict[str, str | None]
+    ) -> Self:
+        """Earlier targets as history, and on `day` an unlabelled one for all that are present.
+
+        Args:
+            occasion: the `condition` and `cleaning` of a routine swab.
+        """
+        raise NotImplementedError
+
+    @property
+    def usual_blocks(self) -> tuple[str, ...]:
+        """The features of a model that lists none."""
+        return USUAL_BLOCKS
+
+    @property
+    def queries(self) -> tuple[pd.DataFrame, Ints | slice]:
+        """What features are built for, and which of that is `rows`."""
+        return self.rows, slice(None)
+
+    def refuse_biased_export(self) -> None:
+        """Raise if the export lacks what any model of these targets needs."""
 
     @property
     def cohort(self) -> Cohort:
@@ -68,9 +105,16 @@ class Task:
         """The view, if some model has asked for it."""
         return self._views.get((build,))
 
-    def forget(self, build: Callable[..., Any]) -> None:
-        """Free a view that was only a step towards others."""
-        self._views.pop((build,), None)
+    def changed(self, **fields: Any) -> Self:
+        """A copy with other `rows` or `settings`, and so with no views yet."""
+        return replace(self, **fields, _views={})
+
+    def replacing(self, swaps: Iterable[tuple[Any, Any]]) -> Self:
+        """A copy in which, for each pair, the second stands in for the view that is the first."""
+        new = {id(old): view for old, view in swaps}
+        return replace(
+            self, _views={key: new.get(id(view), view) for key, view in self._views.items()}
+        )
 
 
 def target_rows(record: Record, settings: Settings, targets: pd.DataFrame) -> pd.DataFrame:
@@ -116,21 +160,6 @@ def target_rows(record: Record, settings: Settings, targets: pd.DataFrame) -> pd
         stratum_never_positive_patients=patient & ~carrier,
         stratum_with_stay=rows["stay"] >= 0,
     )
-
-
-def refuse_positives_only(task: Task) -> None:
-    """Rates, histories and scores all take the swabs to be every swab that was taken."""
-    results = task.record.source[["subject", "result"]].dropna()
-    of_patients = results["result"][results["subject"] == "patient"]
-    all_positive = (len(results) and results["result"].all()) or (
-        len(of_patients) >= 30 and of_patients.all()
-    )
-    if task.settings.target.unit == "swab" and all_positive:
-        raise InputError(
-            "Every result is positive, so there is nothing to tell carriers from. Exports often "
-            "list positive cultures only: add the negative swabs, or train with target.unit=stay, "
-            "which counts a stay with no positive culture as negative."
-        )
 
 
 def _joined(first: pd.Series, *parts: Any) -> pd.Series:

@@ -7,17 +7,18 @@ stay is a target, and its label comes from all its cultures.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from stm.arrays import Ints
 from stm.data.cohort.time_rule import DAY, NEVER, last_day
+from stm.data.record.overlaps import count_companions
 from stm.data.record.record import Record
-from stm.data.targets.stay.overlaps import count_companions
 from stm.data.targets.stay.strata import stay_strata
 from stm.data.targets.stay.ward_stays import OPEN, WardStays
-from stm.data.targets.task import Task, target_rows
+from stm.data.targets.task import USUAL_BLOCKS, Task, target_rows
 from stm.errors import InputError
 from stm.settings import Settings
 
@@ -40,6 +41,66 @@ class StayTask(Task):
     nodes: pd.DataFrame
     visits: pd.DataFrame
 
+    description = "A target was one stay in one ward, positive if a culture taken during it was."
+
+    @classmethod
+    def of(cls, record: Record, settings: Settings) -> Self:
+        stays, hindsight = _ward_stays(record, settings), _in_hindsight(settings)
+        cultures, visits = stays.cultures(), stays.visits()
+        nodes, counted = _nodes(record, settings, stays, cultures)
+        if hindsight:
+            nodes = _cut(nodes, last_day(record.cohort))
+        hospital_days = (
+            np.minimum(nodes["discharged"], record.horizon * DAY) - nodes["admitted"]
+        ) / DAY
+        label = nodes["label"].where(nodes["target"]).to_numpy()
+        grown = counted.loc[counted["result"] == 1, "ward_stay"]
+        strata = stay_strata(
+            record, settings.target, label, hospital_days.to_numpy(), grown[label[grown] == 1]
+        )
+        targets = nodes.assign(**strata)[nodes["target"]]
+        rows = _rows(record, settings, targets)
+        if settings.target.balanced:
+            rows = _balanced(rows, hindsight)
+        notes = _notes(settings, nodes, rows, cultures, visits)
+        return cls(record, settings, rows, notes, nodes=nodes, visits=visits)
+
+    @classmethod
+    def on_day(
+        cls, record: Record, settings: Settings, day: int, occasion: dict[str, str | None]
+    ) -> Self:
+        stays = _ward_stays(record, settings)
+        cultures, visits = stays.cultures(), stays.visits()
+        nodes, _ = _nodes(record, settings, stays, cultures[cultures["known"] <= day])
+        history = nodes[nodes["target"] & (nodes["day"] < day)]
+        present = nodes[(nodes["start"] <= day * DAY) & (nodes["end"] > day * DAY)]
+        present = present.drop_duplicates("entity", keep="last")
+        asked = _on_day(record, stays, present, np.full(len(present), day))
+        asked = asked.assign(label=np.nan, known_day=NEVER)
+        notes: tuple[str, ...] = ("Each risk is of a positive culture during the present stay.",)
+        if _in_hindsight(settings):
+            nodes, visits = _cut(nodes, day), visits[visits["known"] <= day]
+            notes += (
+                "This model learnt from whole stays, seen in hindsight. These stays are still open, so "
+                "their lengths are those so far, and their risks are not calibrated.",
+            )
+        else:
+            asked.index = pd.RangeIndex(len(nodes), len(nodes) + len(asked))
+            nodes = pd.concat([nodes, asked])
+        rows = _rows(record, settings, pd.concat([history, asked]))
+        return cls(record, settings, rows, notes, nodes=nodes, visits=visits)
+
+    @property
+    def usual_blocks(self) -> tuple[str, ...]:
+        if self.hindsight:
+            return ("own_columns", "whole_stay", "ward_in_hindsight")
+        return (*(name for name in USUAL_BLOCKS if name != "staff"), "ward_stay")
+
+    @property
+    def queries(self) -> tuple[pd.DataFrame, Ints]:
+        gaps = pd.array([None] * len(self.nodes), dtype="str")
+        return self.nodes.assign(condition=gaps, cleaning=gaps), self.rows["node"].to_numpy()
+
     @property
     def hindsight(self) -> bool:
         return _in_hindsight(self.settings)
@@ -51,52 +112,6 @@ def as_stay_task(task: Task) -> StayTask:
             "The GCNs, and graph.kind=stays, are for stays and not swabs. Add target.unit=stay."
         )
     return task
-
-
-def stay_task(record: Record, settings: Settings) -> StayTask:
-    stays, hindsight = _ward_stays(record, settings), _in_hindsight(settings)
-    cultures, visits = stays.cultures(), stays.visits()
-    nodes, counted = _nodes(record, settings, stays, cultures)
-    if hindsight:
-        nodes = _cut(nodes, last_day(record.cohort))
-    hospital_days = (
-        np.minimum(nodes["discharged"], record.horizon * DAY) - nodes["admitted"]
-    ) / DAY
-    label = nodes["label"].where(nodes["target"]).to_numpy()
-    grown = counted.loc[counted["result"] == 1, "ward_stay"]
-    strata = stay_strata(
-        record, settings.target, label, hospital_days.to_numpy(), grown[label[grown] == 1]
-    )
-    targets = nodes.assign(**strata)[nodes["target"]]
-    rows = _rows(record, settings, targets)
-    if settings.target.balanced:
-        rows = _balanced(rows, hindsight)
-    notes = _notes(settings, nodes, rows, cultures, visits)
-    return StayTask(record, settings, rows, notes, nodes=nodes, visits=visits)
-
-
-def open_stay_task(record: Record, settings: Settings, day: int) -> StayTask:
-    """Earlier targets as history, and on `day` an unlabelled one for each stay open at 00:00."""
-    stays = _ward_stays(record, settings)
-    cultures, visits = stays.cultures(), stays.visits()
-    nodes, _ = _nodes(record, settings, stays, cultures[cultures["known"] <= day])
-    history = nodes[nodes["target"] & (nodes["day"] < day)]
-    present = nodes[(nodes["start"] <= day * DAY) & (nodes["end"] > day * DAY)]
-    present = present.drop_duplicates("entity", keep="last")
-    asked = _on_day(record, stays, present, np.full(len(present), day))
-    asked = asked.assign(label=np.nan, known_day=NEVER)
-    notes: tuple[str, ...] = ()
-    if _in_hindsight(settings):
-        nodes, visits = _cut(nodes, day), visits[visits["known"] <= day]
-        notes = (
-            "This model learnt from whole stays, seen in hindsight. These stays are still open, so "
-            "their lengths are those so far, and their risks are not calibrated.",
-        )
-    else:
-        asked.index = pd.RangeIndex(len(nodes), len(nodes) + len(asked))
-        nodes = pd.concat([nodes, asked])
-    rows = _rows(record, settings, pd.concat([history, asked]))
-    return StayTask(record, settings, rows, notes, nodes=nodes, visits=visits)
 
 
 def _in_hindsight(settings: Settings) -> bool:

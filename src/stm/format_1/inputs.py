@@ -1,4 +1,4 @@
-"""The pretrained network's inputs: the same columns, on the same scale, in any hospital.
+"""The first pretrained network's inputs: the same columns, on the same scale, in any hospital.
 
 Beside a subject's own evidence they hold the hospital's rates so far, such as how often a negative
 patient's next swab was positive. From those the network infers what kind of hospital it is in.
@@ -12,11 +12,15 @@ import pandas as pd
 
 from stm.arrays import Floats, Ints, pick
 from stm.data.cohort.time_rule import DAY
-from stm.data.features.pretrained_exposure import Exposure
-from stm.data.features.subject_features import coordinates, users_columns
 from stm.data.features.surroundings import Surroundings
 from stm.data.graphs.node_features import NodeFeatures, by_node_type
-from stm.data.graphs.pretrained_rates import (
+from stm.data.graphs.snapshot_graph import snapshot_graph
+from stm.data.record.as_of import AsOfIndex
+from stm.data.record.entities import BED, PATIENT, ROOM, WARD
+from stm.data.targets.features import features_of
+from stm.data.targets.task import Task
+from stm.format_1.exposure import Exposure
+from stm.format_1.rates import (
     ARRIVED,
     CLEARED,
     NEGATIVE,
@@ -24,10 +28,6 @@ from stm.data.graphs.pretrained_rates import (
     UNTESTED,
     rates_so_far,
 )
-from stm.data.graphs.snapshot_graph import snapshot_graph
-from stm.data.record.as_of import AsOfIndex
-from stm.data.record.entities import BED, PATIENT, ROOM, WARD
-from stm.data.targets.task import Task
 
 Columns = dict[str, Any]
 LOOK_BACK_DAYS = 45
@@ -46,7 +46,7 @@ GROUPS = {
 def pretrained_features(task: Task) -> NodeFeatures:
     """The portable columns, then the cohort's own, which only adapting can make use of."""
     portable, nodes = portable_features(task), task.view(snapshot_graph).nodes
-    own = users_columns(task.record, coordinates(task.record, nodes), nodes)
+    own = features_of(task, nodes, ("own_columns",))
     return by_node_type(task, portable.assign(condition=nodes["condition"], **own))
 
 
@@ -56,7 +56,11 @@ def portable_features(task: Task) -> pd.DataFrame:
     with ThreadPoolExecutor(1) as beside:
         exposure = beside.submit(Exposure, task)
         nodes = task.view(snapshot_graph).nodes
-        at = coordinates(task.record, nodes)
+        at = {
+            name: nodes[name].to_numpy(np.int64)
+            for name in ("entity", "day", "stay", "ward", "room", "bed")
+        }
+        at["kind"] = task.record.entities.kind[at["entity"]]
         columns = {
             f"cleaning_{when}": (nodes["cleaning"] == when).to_numpy(bool)
             for when in ("before", "after")
@@ -135,7 +139,7 @@ def _own(task: Task, at: dict[str, Ints]) -> Columns:
 
 
 def _around(task: Task, at: dict[str, Ints]) -> Columns:
-    around, day = task.view(Surroundings), at["day"]
+    around, day = task.record.view(Surroundings), at["day"]
     own_row = task.record.census_row(at["entity"], day)
     roommates, room_carriers = np.nan_to_num(around.others("room", at["room"], day, own_row))
     neighbours, ward_carriers = around.others("ward", at["ward"], day, own_row)
@@ -154,7 +158,7 @@ def _exposed(task: Task, at: dict[str, Ints], exposure: Exposure) -> Columns:
     entity, day, window = at["entity"], at["day"], at["window"]
     since, fading = (
         exposure.since(entity, day, window),
-        task.view(Surroundings).exposure(entity, day),
+        task.record.view(Surroundings).exposure(entity, day),
     )
     late = exposure.found_late(
         entity, day, np.where(at["kind"] == PATIENT, window, np.minimum(window, 14))
@@ -170,7 +174,7 @@ def _exposed(task: Task, at: dict[str, Ints], exposure: Exposure) -> Columns:
 
 
 def _places(task: Task, at: dict[str, Ints], exposure: Exposure) -> Columns:
-    around, day, columns = task.view(Surroundings), at["day"], {}
+    around, day, columns = task.record.view(Surroundings), at["day"], {}
     for level in ("bed", "room"):
         known = task.record.results.known(at[level], day)
         fresh = np.exp2((known.last_day - day) / 10)

@@ -15,7 +15,7 @@ _PARTS = 1000
 class Exposure:
     def __init__(self, task: Task) -> None:
         self._record = record = task.record
-        self._around = around = task.view(Surroundings)
+        self._around = around = task.record.view(Surroundings)
         census = {name: column.to_numpy() for name, column in record.census.items()}
         patient, day, own = census["entity"], census["day"], np.arange(len(record.census))
         roommates, room_carriers = np.nan_to_num(around.others("room", census["room"], day, own))

@@ -50,7 +50,7 @@ def tune(task: Task, fold: Fold, spec: ModelSpec, learner: Learner[Any, Any], da
     if not fold.inner:
         untried = Trial(spec.params, trial_seed(task, fold, 0))
         return Tuned(Validation(np.zeros(0), untried), pd.DataFrame(), 0)
-    count = tuning.trials if spec.search else 0
+    count = tuning.trials if spec.search and not learner.parts else 0
     batch = tuning.batch or int(np.clip(-(-count // _ROUNDS), 1, _LARGEST_BATCH))
     search = _Search(spec, batch, trial_seed(task, fold, 2**31)) if count > 1 else None
     best, least, passes, log = None, np.inf, 0, []

@@ -1,0 +1,36 @@
+"""Levels that follow the results day by day, so that no calibration is frozen in a quiet spell."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from stm.arrays import Floats, Ints
+from stm.data.features.levels import MEMORY, surprise_so_far
+from stm.data.targets.folds import split_kind
+from stm.data.targets.task import Task
+from stm.settings import Settings
+from stm.study.calibration import DIGITS
+
+_HALF_LIFE = 7
+_CHANCE = 2.0
+"""The squared gap, in standard errors, that is put down to chance and moves nothing."""
+
+
+def follows(task: Task, settings: Settings) -> bool:
+    return settings.calibration.daily and split_kind(task) == "time"
+
+
+def recent_rows(task: Task, rows: Ints) -> Ints:
+    """The targets whose results bear on the levels of `rows`."""
+    day, known = task.rows["day"].to_numpy()[rows], task.rows["known_day"].to_numpy()[task.labelled]
+    return task.labelled[(known <= day.max()) & (known > day.min() - MEMORY * _HALF_LIFE)]
+
+
+def following(task: Task, rows: Ints, risk: Floats, past: Ints, past_risk: Floats) -> Floats:
+    """Move each risk by as much as like targets have lately been more, or less, often positive."""
+    like = 2 * task.rows["stratum_clinical"].to_numpy() + task.rows["known_positive"].to_numpy()
+    day, earlier = task.rows["day"].to_numpy()[rows], task.rows.iloc[past]
+    gap, variance = surprise_so_far(earlier, past_risk, like[past], like[rows], day, _HALF_LIFE)
+    beyond = gap * np.maximum(1 - _CHANCE * (variance + 0.5) / (gap**2 + 1e-9), 0)
+    # For rare positives this is the log of observed over expected.
+    shift = np.sign(beyond) * np.log1p(np.abs(beyond) / (variance + 0.5))
+    return expit(logit(risk) + shift).round(DIGITS)

@@ -1,0 +1,1 @@
+"""A model of hidden carriage, which learns its rates as results arrive."""

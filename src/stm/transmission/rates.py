@@ -1,0 +1,72 @@
+"""The model's parameters, and what is believed of them before any result."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+
+class Prior(NamedTuple):
+    """Normal on the log of a rate, or on the log-odds of a chance.
+
+    Attributes:
+        half_life: in days, of a level that wanders and returns. The others only drift.
+    """
+
+    centre: float
+    spread: float
+    half_life: float = np.inf
+
+
+ROUTES = ("background", "roommate", "ward", "bed", "room", "staff")
+SURFACES = ("bed", "room", "staff")
+MAX_COLUMNS, MAX_SITES = 12, 8
+DRIFT_DAYS = 1500.0
+"""Over this many days, a rate drifts by as much as its prior allows."""
+
+PRIORS = {
+    # A patient's daily hazard, for each unit of exposure.
+    "background": Prior(np.log(0.003), 1.3),
+    "roommate": Prior(np.log(0.015), 1.0),
+    "ward": Prior(np.log(0.012), 1.1),
+    "bed": Prior(np.log(0.008), 0.9),
+    "room": Prior(np.log(0.006), 0.9),
+    "staff": Prior(np.log(0.005), 0.9),
+    "importation": Prior(logit(0.12), 1.1),
+    "clearance": Prior(np.log(0.015), 1.1),
+    "sensitivity": Prior(logit(0.8), 0.6),
+    "false_positives": Prior(logit(0.008), 0.7),
+    "surface_sensitivity": Prior(logit(0.65), 0.6),
+    "surface_background": Prior(np.log(0.003), 1.3),
+    "surviving_cleaning": Prior(logit(0.4), 0.8),
+    **{
+        f"{name}_shedding": Prior(np.log(rate), 0.8)
+        for name, rate in zip(SURFACES, (0.15, 0.06, 0.15), strict=True)
+    },
+    **{
+        f"{name}_decay": Prior(np.log(rate), 0.6)
+        for name, rate in zip(SURFACES, (0.1, 0.1, 0.7), strict=True)
+    },
+    # Factors on every route, and on the odds of importation.
+    "transmission": Prior(0, 0.6),
+    "transmission_now": Prior(0, 0.5, 30),
+    "importation_now": Prior(0, 0.3, 30),
+}
+WARD_NOW = Prior(0, 0.5, 30)
+COLUMN, SITE = Prior(0, 0.25), Prior(0, 0.6)
+
+_at = list(PRIORS).index
+IMPORTATION, CLEARANCE, SENSITIVITY = map(_at, ("importation", "clearance", "sensitivity"))
+FALSE_POSITIVES, SURFACE_SENSITIVITY = map(_at, ("false_positives", "surface_sensitivity"))
+SURFACE_BACKGROUND, CLEANING = map(_at, ("surface_background", "surviving_cleaning"))
+SHEDDING, DECAY, TRANSMISSION = map(_at, ("bed_shedding", "bed_decay", "transmission"))
+TRANSMISSION_NOW, IMPORTATION_NOW = map(_at, ("transmission_now", "importation_now"))
+# Then come the sites' effects on sensitivity, and the columns' on importation and susceptibility.
+SITES = len(PRIORS)
+ON_IMPORTATION = SITES + MAX_SITES
+ON_SUSCEPTIBILITY = ON_IMPORTATION + MAX_COLUMNS
+
+
+def prior_table() -> np.ndarray:
+    """Each parameter's centre, spread and half-life, and lastly those of a ward's level."""
+    return np.array([*PRIORS.values(), *[SITE] * MAX_SITES, *[COLUMN] * 2 * MAX_COLUMNS, WARD_NOW])
