@@ -22,9 +22,8 @@ from stm.evaluation.metrics import auroc, log_loss
 from stm.evaluation.scores import score
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
-from stm.study.fitting import blend, fit_model
 from stm.study.fold_work import prediction_table
-from stm.study.predictor import Predictor
+from stm.study.predictor import Predictor, fit_predictor
 
 FIRST_SEED = 50_000
 """No cohort from here on was looked at while the model was developed."""
@@ -65,8 +64,8 @@ def predictions(cohort: Cohort) -> pd.DataFrame:
     spec, tables = model_spec("stm_gnn_pretrained"), []
     learner = spec.learner()
     for fold in outer_folds(task):
-        fits = {name: fit_model(task, fold, model_spec(name), "cpu") for name in TABULAR}
-        fits["network"] = fit_model(task, fold, spec, "cpu")
+        fits = {name: fit_predictor(task, fold, model_spec(name), "cpu") for name in TABULAR}
+        fits["network"] = fit_predictor(task, fold, spec, "cpu")
         fits["blend"] = blend(task, fold, fits["network"], fits["logistic"])
         predictors: dict[str, Predictor] = {name: fit.predictor for name, fit in fits.items()}
         risks = {name: each.risks(task, fold.test) for name, each in predictors.items()}

@@ -18,7 +18,7 @@ from stm.learners.network import NetworkLearner, Trained, Training, count_snapsh
 from stm.learners.spec import ModelSpec, model_spec
 from stm.models.stm_gnn import STMGNN
 from stm.settings import Settings
-from stm.study.fitting import fit_model
+from stm.study.predictor import fit_predictor
 
 SAMPLED_FITS = 30
 FITS: list[tuple[Training, Trial, Split, int]] = []
@@ -57,7 +57,7 @@ def run(seed: int, quick: bool, device: str = "cpu") -> Iterator[Result]:
         started = time.perf_counter()
         task = build_task(cohort, paper_settings(3 if quick else 100))
         for fold in outer_folds(task):
-            fit_model(task, fold, spec, device).predictor.risks(task, fold.test)
+            fit_predictor(task, fold, spec, device).risks(task, fold.test)
         ours = time.perf_counter() - started
 
         # All the fits would take the plain loop about an hour, so it runs a random few in full.

@@ -19,8 +19,8 @@ from stm.data.targets.folds import outer_folds
 from stm.evaluation.scores import score
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
-from stm.study.fitting import fit_model
 from stm.study.fold_work import prediction_table
+from stm.study.predictor import fit_predictor
 
 TOLERANCE = 0.03
 ONE_FOLD = {"folds": 1, "inner_folds": 2, "test_share": 0.4}
@@ -91,7 +91,7 @@ def _predictions(cohort: Cohort, model: str, **settings: Any) -> pd.DataFrame:
     task = build_task(cohort, settings_from({"tuning": {"trials": 0}, **settings}))
     tables = []
     for fold in outer_folds(task):
-        predictor = fit_model(task, fold, model_spec(model), "cpu").predictor
+        predictor = fit_predictor(task, fold, model_spec(model), "cpu")
         risks = predictor.risks(task, fold.test)
         tables.append(prediction_table(task, fold.test, predictor, risks, fold.number))
     return pd.concat(tables, ignore_index=True)

@@ -19,8 +19,8 @@ from stm.data.targets.folds import Split, outer_folds
 from stm.errors import InputError
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
-from stm.study.fitting import fit_model
 from stm.study.model_folder import load_model, save_model
+from stm.study.predictor import fit_predictor
 
 
 class OwnClassifier(LinearDiscriminantAnalysis):
@@ -66,7 +66,7 @@ def task_of(cohort, unit, **settings):
 
 def fitted(task, model, fold=None, **params):
     fold = fold or outer_folds(task)[0]
-    predictor = fit_model(task, fold, spec_of(model, **params), "cpu").predictor
+    predictor = fit_predictor(task, fold, spec_of(model, **params), "cpu")
     risks = predictor.risks(task, fold.test)
     assert risks.shape == fold.test.shape and ((risks >= 0) & (risks <= 1)).all()
     return predictor, risks
@@ -198,7 +198,7 @@ def test_an_own_network_that_skips_a_node_type_is_told_so():
 
     task = lacking("nothing", "swab")
     with pytest.raises(InputError, match=r"PatientsOnly must return.*'environmental' nodes"):
-        fit_model(task, outer_folds(task)[0], model_spec(PatientsOnly), "cpu")
+        fit_predictor(task, outer_folds(task)[0], model_spec(PatientsOnly), "cpu")
 
 
 @pytest.mark.parametrize(
@@ -208,7 +208,7 @@ def test_an_own_network_that_skips_a_node_type_is_told_so():
 def test_a_classic_models_bad_parameter_is_the_users_mistake(model, params):
     task = planted("swab")
     with pytest.raises(InputError, match=f"cannot be fitted with.*{next(iter(params))}"):
-        fit_model(task, outer_folds(task)[0], model_spec(model).pinned(params), "cpu")
+        fit_predictor(task, outer_folds(task)[0], model_spec(model).pinned(params), "cpu")
 
 
 def test_staff_nodes_carry_risk_between_single_rooms():

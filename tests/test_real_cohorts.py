@@ -8,14 +8,14 @@ from stm.data.targets.folds import outer_folds
 from stm.evaluation.metrics import auroc
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
-from stm.study.fitting import fit_model
+from stm.study.predictor import fit_predictor
 
 
 def later_half(folder, model):
     task = build_task(read_cohort(folder), settings_from({"tuning": {"trials": 0}}))
     folds = outer_folds(task)
     risks = [
-        fit_model(task, f, model_spec(model), "cpu").predictor.risks(task, f.test) for f in folds
+        fit_predictor(task, f, model_spec(model), "cpu").risks(task, f.test) for f in folds
     ]
     labels = task.rows["label"].to_numpy()[np.concatenate([fold.test for fold in folds])]
     return (len(labels), labels.sum()), auroc(labels, np.concatenate(risks))

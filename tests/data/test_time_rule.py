@@ -1,13 +1,10 @@
 """Nothing that was unknown at 00:00 on a day changes a feature, an edge or a risk of that day."""
 
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from stm.data.graphs.pretrained_features import portable_features
-from stm.study.fitting import blend, fit_model
 
 from stm.catalogue import names
 from stm.data.cohort.cohort import Cohort
@@ -20,8 +17,10 @@ from stm.data.sources.files import read_cohort
 from stm.data.targets.build import build_task
 from stm.data.targets.features import feature_table
 from stm.data.targets.folds import outer_folds
+from stm.learners.pretrained import INPUTS
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
+from stm.study.predictor import fit_predictor
 
 DAY = pd.Timedelta(days=1)
 TIMES = {"swabs": "sampled_at", "stays": "start", "observations": "observed_at"}
@@ -87,8 +86,7 @@ def inputs(task, rows):
     nodes = graph.nodes
     seen = nodes["snapshot"].isin(nodes["snapshot"].iloc[graph.node_of_row[rows]])
     seen = (seen & (~nodes["guest"].astype(bool) | nodes["row"].isin(rows))).to_numpy()
-    features = pd.concat(task.view(node_features).values()).sort_index()
-    features = features.join(portable_features(task).add_prefix("pretrained ")).copy()
+    features = pd.concat(task.view(node_features, ("usual", *INPUTS)).values()).sort_index().copy()
     features["id"] = layout.names(nodes["entity"].to_numpy())
     features["kind"] = np.array(KINDS)[layout.kind[nodes["entity"]]]
     edges = (np.cumsum(seen) - 1)[graph.edges[:, seen[graph.edges[1]]]]
@@ -133,15 +131,12 @@ def risks(cohort, model, settings, date, watched):
     brief = {"epochs": 3, "iterations": 8, "n_estimators": 4}
     spec = spec.pinned({name: value for name, value in brief.items() if name in spec.params})
     fold, day = outer_folds(task)[0], task.rows["day"].to_numpy()
-    fit = fit_model(task, fold, spec, "cpu")
-    if spec.blend_with:
-        other = replace(model_spec(spec.blend_with), search={})
-        fit = blend(task, fold, fit, fit_model(task, fold, other, "cpu"))
-    assert fit.predictor.members[0].state is not None and len(fold.inner)
+    fit = fit_predictor(task, fold, spec, "cpu")
+    assert fit.model.state is not None and len(fold.inner)
     # All that is left of the cohort is predicted at once, as in a study.
     rows = np.flatnonzero(day >= fold.start)
-    found = pd.Series(fit.predictor.risks(task, rows), task.rows["target_id"].iloc[rows])
-    return found[np.isin(rows, asked(task, date, watched))], fit.predictor.calibration
+    found = pd.Series(fit.risks(task, rows), task.rows["target_id"].iloc[rows])
+    return found[np.isin(rows, asked(task, date, watched))], fit.calibration
 
 
 def assert_same_risks(cohort, other, model, settings, date, watched=()):

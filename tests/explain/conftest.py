@@ -8,7 +8,7 @@ from stm.data.targets.folds import outer_folds
 from stm.explain.scored_rows import ScoredRows
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
-from stm.study.fitting import fit_model
+from stm.study.predictor import fit_predictor
 
 
 @pytest.fixture(scope="session")
@@ -46,7 +46,7 @@ def held_out(planted):
         settings = {"tuning": {"trials": 0}, "cv": {"folds": 1, "inner_folds": 1}}
         task = build_task(planted(), settings_from(settings | {"target": {"unit": unit}}))
         (fold,) = outer_folds(task)
-        predictor = fit_model(task, fold, model_spec(model).pinned(params), "cpu").predictor
+        predictor = fit_predictor(task, fold, model_spec(model).pinned(params), "cpu")
         return ScoredRows(task, [(predictor, fold.test)], "folds", len(fold.test))
 
     return fit

@@ -7,6 +7,8 @@ from sklearn.inspection import permutation_importance as reference
 from sklearn.metrics import log_loss, roc_auc_score
 
 from stm.data.targets.features import feature_table
+from sklearn.linear_model import LogisticRegression
+from stm.learners.combined import Blend, Pair
 from stm.explain import permutation
 from stm.explain.permutation import permutation_importance
 
@@ -31,8 +33,8 @@ def test_the_planted_feature_stands_out(held_out, model, unit, params):
 
 
 def test_it_agrees_with_scikit_learn(held_out):
-    scored = held_out("logistic")
-    fitted = scored.parts[0][0].members[0].state["clinical"]
+    scored = held_out(LogisticRegression)
+    fitted = scored.parts[0][0].model.state["clinical"]
     x = fitted.encoder.transform(scored.task.view(feature_table).iloc[scored.rows])
     theirs = reference(
         fitted.estimator, x, scored.labels, scoring="roc_auc", n_repeats=4, random_state=0
@@ -53,20 +55,21 @@ def test_a_shuffle_moves_one_column_and_keeps_scored_values_among_scored_rows(he
     before = scored.task.view(feature_table).copy()
     features = permutation._Features(scored)
     changed = features.shuffled("patients.signal", features.draw(np.random.default_rng(0)))
-    after = features.copy(changed).view(feature_table)
+    after = features.copy(changed).view(feature_table, None)
     moved = before.compare(after)
     assert set(moved.columns.get_level_values(0)) == {"patients.signal"}
     now, was = (table["patients.signal"].iloc[scored.rows].tolist() for table in (after, before))
     assert now != was
     assert sorted(now) == sorted(was)
-    pd.testing.assert_frame_equal(features.copy({}).view(feature_table), before)
+    pd.testing.assert_frame_equal(features.copy([]).view(feature_table, None), before)
 
 
 def test_a_blend_is_shuffled_in_every_member(held_out):
     network, logistic = held_out("graphsage", epochs=1), held_out("logistic")
     (first, rows), (second, _) = network.parts[0], logistic.parts[0]
     # With all the weight on the second member, the first one's view alone would change nothing.
-    blend = replace(first, members=(*first.members, replace(second.members[0], weight=1.0)))
+    both = Blend([first.model.spec, second.model.spec])
+    blend = replace(first, model=replace(first.model, learner=both, state=Pair(first.model, second.model, 1.0)))
     assert drops(replace(network, parts=[(blend, rows)]))["patients.signal"] > 0.3
 
 

@@ -5,13 +5,15 @@ import pytest
 from scipy.special import logit
 from sklearn.naive_bayes import GaussianNB
 
+from sklearn.linear_model import LogisticRegression
+
 from stm.data.targets.features import feature_table
 from stm.explain import shap_values as module
 from stm.explain.shap_values import shap_values
 
 
 def encoded(scored, shap):
-    fitted = scored.parts[0][0].members[0].state["clinical"]
+    fitted = next(iter(scored.parts[0][0].model.state.values()))
     table = scored.task.view(feature_table).set_axis(scored.task.rows["target_id"])
     return fitted.estimator, fitted.encoder.transform(table.loc[shap.values.index]).astype(float)
 
@@ -33,7 +35,7 @@ def test_values_add_up_to_the_output_and_find_the_signal(held_out, model, monkey
 def test_linear_values_equal_those_of_shap(held_out):
     from shap import LinearExplainer, maskers
 
-    scored = held_out("logistic")
+    scored = held_out(LogisticRegression)
     (shap,) = shap_values(scored)
     estimator, x = encoded(scored, shap)
     expected = LinearExplainer(estimator, maskers.Independent(x, len(x))).shap_values(x)
@@ -51,7 +53,4 @@ def test_estimates_repeat_and_leave_the_global_generator_alone(held_out, monkeyp
 
 def test_blends_and_other_models_get_none(held_out):
     assert shap_values(held_out("last_result")) == []
-    scored = held_out("logistic")
-    predictor, rows = scored.parts[0]
-    blend = replace(predictor, members=predictor.members * 2)
-    assert shap_values(replace(scored, parts=[(blend, rows)])) == []
+    assert shap_values(held_out({"defaults": ["logistic"], "blend_with": "knn"})) == []

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from stm.study.fitting import blend, fit_model
 
 import stm
 from stm.data import Cohort
@@ -14,6 +13,7 @@ from stm.format_1.exposure import Exposure
 from stm.learners.pretrained_weights import PACKAGED, Pretrained
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
+from stm.study.predictor import fit_predictor
 from stm.study.pretraining import Recipe, batch, corpus, pretrain
 from stm.study.pretraining_corpus import feature_names
 
@@ -59,7 +59,7 @@ def test_it_learns_a_column_of_the_users_and_the_blend_stays_between_its_parts()
     fold = outer_folds(task)[0]
     label = task.rows["label"].to_numpy()[fold.test]
     adapted, logistic = (
-        fit_model(task, fold, each, "cpu") for each in (SPEC, model_spec("logistic"))
+        fit_predictor(task, fold, each, "cpu") for each in (SPEC, model_spec("logistic"))
     )
     assert auroc(label, adapted.predictor.risks(task, fold.test)) > 0.7
 

@@ -1,6 +1,5 @@
 """A replica learns what the same fit learns alone, with torch's own optimiser."""
 
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -96,7 +95,7 @@ def test_an_inner_split_does_not_learn_from_the_labels_that_judge_it(task, name)
     spec, fold = model_spec(name), final_fold(task)
     last = fold.inner[-1].validate
     label = task.rows["label"].mask(task.rows.index.isin(last), 1 - task.rows["label"])
-    flipped = replace(task, rows=task.rows.assign(label=label), _views={})
+    flipped = task.changed(rows=task.rows.assign(label=label))
     trial = Trial({**spec.params, **({"epochs": 1} if name == "stm_gnn" else {})}, 0)
     learner = spec.learner()
     before, after = (

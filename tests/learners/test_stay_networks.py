@@ -13,7 +13,7 @@ from stm.data.targets.folds import outer_folds
 from stm.evaluation.metrics import auroc
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
-from stm.study.fitting import fit_model
+from stm.study.predictor import fit_predictor
 
 QUICK = {
     "tuning": {"trials": 0},
@@ -75,7 +75,7 @@ def test_no_stays_own_result_reaches_its_risk(wards, known):
     )
     task = build_task(wards, settings)
     (fold,) = outer_folds(task)
-    fit = fit_model(task, fold, model_spec("graphsage").pinned({"epochs": 3}), "cpu")
+    fit = fit_predictor(task, fold, model_spec("graphsage").pinned({"epochs": 3}), "cpu")
     row = fold.test[task.rows["label"].to_numpy()[fold.test] == 1][0]
     target, swabs = task.rows.iloc[row], wards.swabs
     own = (swabs["patient_id"] == target["subject_id"]) & (
@@ -87,7 +87,7 @@ def test_no_stays_own_result_reaches_its_risk(wards, known):
     )
     (same,) = np.flatnonzero(other.rows["target_id"] == target["target_id"])
     assert other.rows["label"][same] == 0
-    assert fit.predictor.risks(other, np.array([same])) == fit.predictor.risks(
+    assert fit.risks(other, np.array([same])) == fit.risks(
         task, np.array([row])
     )
 
@@ -101,7 +101,7 @@ def test_by_default_a_gcn_keeps_a_stays_own_features():
     scores = [
         auroc(
             task.rows["label"][fold.test],
-            fit_model(task, fold, model_spec(name), "cpu").predictor.risks(task, fold.test),
+            fit_predictor(task, fold, model_spec(name), "cpu").risks(task, fold.test),
         )
         for name in ("gcn_in_ward", "gcn_no_edges")
     ]

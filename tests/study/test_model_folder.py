@@ -8,6 +8,11 @@ import pytest
 from skops.io import dump
 
 import stm
+from stm.data import build_task, read_cohort
+from stm.data.targets.folds import final_fold
+from stm.learners.spec import model_spec
+from stm.settings import settings_from
+from stm.study.predictor import fit_predictor
 from stm.output import read_json, write_json
 from stm.study.model_folder import save_model
 
@@ -117,6 +122,11 @@ def test_a_damaged_model_is_called_so(cli, saved, damage):
     assert "damaged" in cli("predict run=logistic data.path=ward", 2)
 
 
+def save_new(model):
+    task = build_task(read_cohort("ward"), settings_from({"tuning": {"trials": 0}}))
+    save_model(fit_predictor(task, final_fold(task), model_spec(model)), Path("again"))
+
+
 def zero_half(path):
     content = path.read_bytes()
     body = 8 + int.from_bytes(content[:8], "little")
@@ -139,9 +149,7 @@ def test_emptied_heads_of_format_1_are_refused(saved):
 
 @pytest.mark.parametrize("model", ["stm_gnn_pretrained", "catboost", "last_result"])
 def test_a_change_to_any_file_of_a_saved_model_is_refused(saved, model):
-    save_model(stm.load_model(model), Path("again"))
-    risks = stm.predict("ward", "again").risks
-    pd.testing.assert_frame_equal(risks, stm.predict("ward", model).risks)
+    save_new(model)
     for file in Path("again").rglob("*.*"):
         original = file.read_bytes()
         file.write_bytes(original[::-1].replace(b"1", b"2", 1)[::-1])
@@ -159,12 +167,12 @@ def test_a_huge_network_is_refused_before_it_is_built(saved, size):
 
 
 def test_logistic_models_need_nothing_of_scikit_learns_own(saved, monkeypatch):
-    expected = stm.predict("ward", "logistic").risks
-    save_model(stm.load_model("logistic"), Path("again"))
+    save_new("logistic")
+    expected = {model: stm.predict("ward", model).risks for model in ("logistic", "again")}
     assert {file.suffix for file in Path("again").rglob("*.*")} == {".json"}
     monkeypatch.setattr("sklearn.linear_model.LogisticRegression.predict_proba", lambda *_: 1 / 0)
     for model in ("logistic", "again"):
-        pd.testing.assert_frame_equal(stm.predict("ward", model).risks, expected)
+        pd.testing.assert_frame_equal(stm.predict("ward", model).risks, expected[model])
 
 
 def test_an_estimator_that_another_version_reads_otherwise_is_refused(saved, monkeypatch):

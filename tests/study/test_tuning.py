@@ -12,6 +12,8 @@ from stm.settings import settings_from
 class Bowl:
     """Its loss grows with the distance of `x` from `best`."""
 
+    parts = ()
+
     def __init__(self, best):
         self.best = best
 

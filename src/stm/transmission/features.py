@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from stm.data.cohort.time_rule import NEVER
 from stm.data.features.blocks import Columns, Queries, block
 from stm.data.features.levels import standing, surprise_so_far
 from stm.data.record.entities import PATIENT
@@ -92,12 +93,9 @@ def _answers(at: Queries) -> pd.DataFrame:
 def _beliefs(at: Queries) -> tuple[Beliefs, Queries]:
     """For the queries, and then for every swab with a result, which `levels` compares them with."""
     record = at.record
-    past = record.occasions[record.occasions["label"].notna()]
-    own = [name for name in past if name.startswith("swabs.")]
-    both = pd.concat(
-        [
-            table.reindex(columns=[*_PLACE, *own]).astype(past.dtypes[["cleaning", *own]])
-            for table in (at.table, past)
-        ]
-    )
+    swabs = record.swabs.assign(cleaning=record.source["cleaning"])
+    # An occasion counts by its first report, which nothing that comes later can change.
+    swabs = swabs[swabs["known"] < NEVER].sort_values(["known", "result", *_PLACE], ascending=[True, False, *[True] * len(_PLACE)])
+    past = swabs.drop_duplicates(["day", "entity", "cleaning"]).rename(columns={"result": "label", "known": "known_day"})
+    both = pd.concat([at.table.filter(regex=rf"^({'|'.join(_PLACE)}|swabs\..*)$"), past[_PLACE]])
     return believe(Chains(record, at.neighbours), Queries(record, both)), Queries(record, past)

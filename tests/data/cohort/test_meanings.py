@@ -4,7 +4,6 @@ import io
 
 import pandas as pd
 import pytest
-from stm.data.graphs.pretrained_features import portable_features
 
 from stm.data import Cohort, ReadOptions, build_task
 from stm.data.cohort.checks import find_problems
@@ -12,6 +11,7 @@ from stm.data.cohort.time_rule import parse_day
 from stm.data.targets.build import build_screening_task
 from stm.data.targets.features import feature_table
 from stm.errors import InputError
+from stm.learners.pretrained import INPUTS
 from stm.settings import Settings, settings_from
 
 SWAB = "patient_id,sampled_at,result\na,2022-05-02,neg"
@@ -223,9 +223,7 @@ def test_a_place_named_in_full_later_is_one_place_and_moves_no_earlier_feature(p
         build_task(cohort(swabs, text)) for text in (stays, stays + "\na,N,R4,B,2022-06-01,")
     )
     pd.testing.assert_frame_equal(before.view(feature_table)[:3], after.view(feature_table)[:3])
-    early = [
-        portable_features(task)[: len(portable_features(before)) - 3] for task in (before, after)
-    ]
+    early = [feature_table(task, INPUTS)[:3] for task in (before, after)]
     pd.testing.assert_frame_equal(*early)
     assert before.rows["target_id"].tolist() == after.rows["target_id"].tolist()
     assert after.rows["ward_id"].fillna("").tolist() == ["", "A", "", "N"]

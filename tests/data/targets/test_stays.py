@@ -6,7 +6,7 @@ from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text, parse_day
 from stm.data.sources.mimic import read_mimic
 from stm.data.targets.build import build_screening_task, build_task
-from stm.data.targets.features import stay_features
+from stm.data.targets.features import feature_table
 from stm.errors import InputError
 from stm.settings import Settings, Target
 
@@ -100,7 +100,7 @@ def test_a_stratum_of_positives_stands_against_all_negatives(cohort, monkeypatch
 
 def test_the_studys_features_by_hand(cohort):
     task = build_task(cohort, settings(results_known="sampled"))
-    features = stay_features(task)
+    features = feature_table(task)
     late, mover = (
         features.loc[by_stay(task, features.index)[key]] for key in ("late A", "mover A")
     )
