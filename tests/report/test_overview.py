@@ -5,7 +5,6 @@ from sklearn.metrics import roc_auc_score
 
 from stm.commands.experiments import compose, plan
 from stm.commands.report import report, show
-from stm.data.simulation import ROUTES
 from stm.output import read_csv
 from stm.report.overview import overview
 
@@ -65,4 +64,5 @@ def test_the_routes_experiment_covers_each_route_with_and_without_neighbour_feat
     found = {
         (job.data["simulation"]["only_route"], job.settings.features.neighbours) for job in jobs
     }
-    assert found == {(route, neighbours) for route in ROUTES for neighbours in (True, False)}
+    routes = ("roommate", "bed", "room", "staff")
+    assert found == {(route, neighbours) for route in routes for neighbours in (True, False)}

@@ -80,11 +80,9 @@ def _teaching(task: Task, simulation: RandomCohort) -> tuple[np.ndarray, np.ndar
     )
     entity, row = nodes["entity"].to_numpy(), nodes["row"].to_numpy()
     kind, swabbed = entities.kind[entity], row >= 0
-    truly = simulation.positive(
+    chance = simulation.swab_chance(
         entities.name[entity], nodes["day"].to_numpy().astype("datetime64[D]")
     )
-    sensitivity = np.where(kind == PATIENT, hospital.sensitivity, hospital.surface_sensitivity)
-    chance = np.where(truly, sensitivity, hospital.false_positives)
 
     # The truth is that of the day's routine round, so around a cleaning only the swab will do.
     cleaned = (kind != PATIENT) & nodes["cleaning"].notna().to_numpy()

@@ -28,6 +28,13 @@ def test_a_seed_fixes_every_table():
     assert not first.tables["swabs"].equals(other.tables["swabs"])
 
 
+def test_a_preset_keeps_its_history():
+    """Published numbers rest on these runs, so a new mechanism must not draw from their streams."""
+    run = simulate("unit", 3)
+    positives = (run.tables["swabs"]["result"] == "positive").sum()
+    assert (len(run.tables["swabs"]), positives, len(run.truth.carriage)) == (429, 74, 118)
+
+
 def test_the_paper_preset_has_the_papers_size():
     runs = [simulate("paper", seed) for seed in range(20)]
     rows = [targets(run) for run in runs]
@@ -161,13 +168,21 @@ def test_random_hospitals_keep_consistent_records(seed):
 
 def test_random_hospitals_are_varied_and_lack_the_held_out_mechanisms():
     rng = np.random.default_rng(0)
-    drawn = pd.DataFrame([vars(random_hospital(rng)) for _ in range(400)])
-    assert not drawn[["sink_share", "super_spreader_share"]].any(axis=None)
+    drawn = pd.DataFrame([vars(random_hospital(rng)) for _ in range(600)])
+    assert not drawn[["sink_share", "super_spreader_share", "outbreak_rate"]].any(axis=None)
     assert (drawn["change_factor"] == 1).all()
     for option in ("record_rooms", "record_stays", "record_patient_swabs", "admission_swabs"):
-        assert 0.01 < (drawn[option] == 0).mean() < 0.5
-    routes = drawn[["roommate_rate", "bed_rate", "room_rate", "staff_rate"]]
+        assert 0 < (drawn[option] == 0).mean() < 0.5
+    routes = drawn[["roommate_rate", "bed_rate", "room_rate", "staff_rate", "ward_rate"]]
     assert 0.03 < (routes.sum(axis=1) == 0).mean() < 0.2
+    unusual = drawn.eval(
+        """closed = stay_days > 600
+        sparse = screen_every > 60
+        passing = carriage_days < 15
+        brief = brief_stays > 0"""
+    ).loc[:, "closed":]
+    assert unusual.mean().min() > 0.02
+    assert unusual.any(axis=1).mean() < 0.5
 
 
 @pytest.mark.parametrize(

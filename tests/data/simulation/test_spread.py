@@ -30,7 +30,7 @@ def test_routes_alone_give_comparable_numbers_of_acquisitions():
         events = alone(route).truth.transmissions
         assert set(events["route"]) == {route}
         counts.append(len(events))
-    assert max(counts) < 1.6 * min(counts)
+    assert 300 <= min(counts) <= max(counts) <= 450
 
 
 @pytest.mark.parametrize("route", ROUTES)

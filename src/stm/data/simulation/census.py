@@ -7,25 +7,31 @@ from random import Random
 import numpy as np
 
 from stm.data.simulation.hospital import Hospital
-from stm.data.simulation.patient import NEVER, NOBODY, Patient, waiting_days
+from stm.data.simulation.patient import NEVER, NOBODY, Patient, around_one, waiting_days
 
 _COURSE_DAYS = 7
+_LATENT_SPREAD = 0.5
+# The share of a day's exposure, given and taken, in a stay of a few hours.
+_BRIEF_EXPOSURE = 0.25
 
 Event = Callable[[Patient], None]
 
 
 class Census:
-    """Day 0 is the first recorded day; the warm-up has negative days."""
+    """Day 0 is the first recorded day; the warm-up has negative days.
 
-    def __init__(self, hospital: Hospital, chance: Random) -> None:
+    `chance` drives the movements and the epidemic. What is off by default draws from `traits`.
+    """
+
+    def __init__(self, hospital: Hospital, chance: Random, traits: Random) -> None:
         self.hospital = hospital
-        self.chance = chance
+        self.chance, self.traits = chance, traits
         self.day = -hospital.warm_up_days
         self.patients: list[Patient] = []
         self.occupant = np.full(hospital.beds, NOBODY)
         self.shedding = np.zeros(hospital.beds)
         self.susceptibility = np.zeros(hospital.beds)
-        # [patient, admission, bed, start, end]
+        # [patient, admission, bed, brief, start, end]
         self.stays: list[list[int]] = []
         # (patient, day, on antibiotics)
         self.prescriptions: list[tuple[int, int, int]] = []
@@ -33,10 +39,9 @@ class Census:
         self._calendar: dict[int, list[tuple[Event, Patient]]] = defaultdict(list)
 
     @property
-    def change(self) -> float:
-        """The factor on importation and on every route today."""
-        changed = self.day >= self.hospital.change_at * self.hospital.days
-        return self.hospital.change_factor if changed else 1.0
+    def elapsed(self) -> int:
+        """Days since the warm-up began."""
+        return self.day + self.hospital.warm_up_days
 
     def begin(self, day: int) -> None:
         self.day = day
@@ -51,13 +56,20 @@ class Census:
         number = self.occupant[bed]
         return None if number == NOBODY else self.patients[number]
 
-    def carries(self, patient: Patient) -> bool:
-        return patient.clears > self.day
+    def sheds(self, patient: Patient) -> bool:
+        return patient.sheds_from <= self.day < patient.clears
 
     def enter(self, patient: Patient, bed: int) -> None:
         patient.bed, patient.moved = bed, self.day
         self.occupant[bed] = patient.number
-        self._stay_in[bed] = [patient.number, patient.admission, bed, self.day, NEVER]
+        self._stay_in[bed] = [
+            patient.number,
+            patient.admission,
+            bed,
+            patient.brief,
+            self.day,
+            NEVER,
+        ]
         self.stays.append(self._stay_in[bed])
         self.refresh(patient)
 
@@ -67,9 +79,13 @@ class Census:
         self.occupant[bed] = NOBODY
         self.shedding[bed] = self.susceptibility[bed] = 0
 
-    def colonise(self, patient: Patient, start: int) -> None:
-        patient.clears = start + waiting_days(patient.carriage_days, self.chance)
-        patient.episodes.append((start, patient.clears))
+    def colonise(self, patient: Patient, start: int, latent_days: float = 0) -> None:
+        delay = round(latent_days * around_one(_LATENT_SPREAD, self.traits)) if latent_days else 0
+        patient.sheds_from = start + delay if delay else self.day
+        patient.clears = start + delay + waiting_days(patient.carriage_days, self.chance)
+        patient.episodes.append((start, start + delay, patient.clears))
+        if delay:
+            self.schedule(patient.sheds_from, self.refresh, patient)
         self.schedule(patient.clears, self.refresh, patient)
         self.refresh(patient)
 
@@ -78,14 +94,15 @@ class Census:
         if patient.bed == NOBODY:
             return
         shedding = susceptibility = 0.0
-        if self.carries(patient):
+        if self.sheds(patient):
             barrier = self.hospital.isolation if patient.known_carrier else 0
             shedding = patient.infectiousness * (1 - barrier)
-        else:
+        elif patient.clears <= self.day:
             boost = self.hospital.antibiotic_effect if patient.on_antibiotics else 1
             susceptibility = patient.susceptibility * boost
-        self.shedding[patient.bed] = shedding
-        self.susceptibility[patient.bed] = susceptibility
+        present = _BRIEF_EXPOSURE if patient.brief else 1
+        self.shedding[patient.bed] = shedding * present
+        self.susceptibility[patient.bed] = susceptibility * present
 
     def prescribe(self, patient: Patient, antibiotics: bool) -> None:
         """Start or stop a course, and plan the next switch if it falls within this admission."""

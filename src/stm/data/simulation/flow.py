@@ -18,7 +18,10 @@ class Flow:
         self._admissions = 0
         self._at_home: list[Patient] = []
         self._to_transfer: list[Patient] = []
-        empty_days = self.hospital.stay_days * (1 / self.hospital.occupancy - 1)
+        self._importation = screening.spread.levels.importation
+        brief = self.hospital.brief_stays
+        taken_days = self.hospital.stay_days * (1 - brief) + brief
+        empty_days = taken_days * (1 / self.hospital.occupancy - 1)
         self._refill = 1 / (1 + empty_days)
 
     def open(self) -> None:
@@ -49,14 +52,17 @@ class Flow:
         census, hospital, chance = self.census, self.hospital, self.chance
         patient = self._returning()
         if patient is None:
-            patient = draw_patient(len(census.patients), hospital, chance)
+            patient = draw_patient(len(census.patients), hospital, chance, census.traits)
             census.patients.append(patient)
-            if chance.random() < patient.importation * census.change:
+            level = self._importation[census.elapsed, bed // hospital.beds_per_ward]
+            if chance.random() < patient.importation * level:
                 census.colonise(patient, census.day)
         self._admissions += 1
         patient.admission, patient.admitted = self._admissions, census.day
         length = mean_stay * around_one(hospital.stay_spread, chance)
-        patient.leaves = census.day + max(1, round(length))
+        # A brief stay ends in the evening, and its bed is cleaned with the next morning's.
+        patient.brief = census.traits.random() < hospital.brief_stays
+        patient.leaves = census.day + (1 if patient.brief else max(1, round(length)))
         census.enter(patient, bed)
         census.schedule(patient.leaves, self._discharge, patient)
         census.prescribe(patient, chance.random() < hospital.antibiotic_share)
@@ -74,7 +80,8 @@ class Flow:
 
     def _discharge(self, patient: Patient) -> None:
         bed = patient.bed
-        self.screening.swab_patient(patient, DISCHARGE, self.hospital.discharge_swabs)
+        if not patient.brief:
+            self.screening.swab_patient(patient, DISCHARGE, self.hospital.discharge_swabs)
         self.census.leave(patient)
         self.screening.clean(bed, DISCHARGE)
         self._at_home.append(patient)

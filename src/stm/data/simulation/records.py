@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from stm.arrays import ranges
 from stm.data.simulation import screening as swab
 from stm.data.simulation.names import Names, columns, dates, numbered, words
 from stm.data.simulation.patient import NEVER, NOBODY
@@ -14,6 +15,7 @@ _SITES = ("rectal", "mouth", "hands", "bed rail", "bedside table", "call bell", 
 _DISCHARGE_SWAB, _DISCHARGE, _TRANSFER, _ADMISSION, _SWAB, _CONTACT = 7, 8, 11, 13, 15, 17
 _CLEANING_SWAB = {swab.BEFORE: 11, swab.AFTER: 12}
 _REPORT = 18
+_BRIEF_CONTACT, _BRIEF_DISCHARGE = 16, 17
 
 
 class Records:
@@ -22,12 +24,12 @@ class Records:
         self.census, self.layout = screening.census, screening.layout
         self.hospital = screening.hospital
         self._swabs = columns(screening.swabs, 7)
-        self._stays = columns(self.census.stays, 5)
+        self._stays = columns(self.census.stays, 6)
         # The first day that each patient's record no longer covers; the extra one is for NOBODY.
         self._closed = np.full(len(self.census.patients) + 1, NEVER)
         if self.hospital.stop_at_first_positive:
             day, subject, patient, *_, positive = self._swabs
-            found = (subject == swab.PATIENT) & (positive == 1)
+            found = (subject == swab.PATIENT) & (positive > 0)
             np.minimum.at(self._closed, patient[found], day[found] + 1)
         patient, *_, end = self._stays
         self._in_study = np.zeros(len(self.census.patients), bool)
@@ -68,11 +70,14 @@ class Records:
             ]
         )
         kept = recorded[subject] & (day < self._closed[patient])
-        sites = np.where(subject == swab.ROOM, 1, hospital.sites) * kept
-        row, site = _spread_out(sites)
-        # The laboratory's error applies to the target. One site shows a positive, and others may.
+        by_site = (subject == swab.PATIENT) & bool(hospital.site_sensitivities)
+        sites = np.where(subject == swab.ROOM, 1, hospital.sites)
+        sites = np.where(by_site, len(hospital.site_sensitivities), sites) * kept
+        row, site = ranges(np.zeros_like(sites), sites)
+        # Where all sites are one test, one of them shows a positive, and others may.
         shown_at = (rng.random(len(day)) * sites).astype(int)
         grows = positive[row] & ((site == shown_at[row]) | (rng.random(len(row)) < 0.4))
+        grows = np.where(by_site[row], positive[row] >> site & 1, grows)
 
         places = self.names.places(bed[row])
         places["bed_id"][subject[row] == swab.ROOM] = None
@@ -94,7 +99,7 @@ class Records:
         )
 
     def stays(self) -> pd.DataFrame:
-        patient, admission, bed, start, end = self._stays
+        patient, admission, bed, brief, start, end = self._stays
         order = np.argsort(admission, kind="stable")
         goes_on = admission[order][1:] == admission[order][:-1]
         moved_in, moved_out = np.zeros((2, len(order)), bool)
@@ -102,9 +107,12 @@ class Records:
         begins = np.where(
             moved_in, self._times(start, _TRANSFER), self._times(start, _ADMISSION, 2)
         )
-        ends = np.where(moved_out, self._times(end, _TRANSFER), self._times(end, _DISCHARGE, 3))
+        day = np.choose(brief, [end, start])
+        hour = np.where(brief, _BRIEF_DISCHARGE, _DISCHARGE)
+        ends = np.where(moved_out, self._times(end, _TRANSFER), self._times(day, hour, 3))
         closed = self._closed[patient]
-        ends = np.where(closed <= np.minimum(end, self.hospital.days - 1), dates(closed), ends)
+        cut_short = (closed <= np.minimum(end, self.hospital.days - 1)) & (brief == 0)
+        ends = np.where(cut_short, dates(closed), ends)
         lost = self.rng.random(len(self._closed)) < self.hospital.missing_stays
         kept = (end >= 0) & (start < closed) & ~lost[patient]
         admissions = numbered("A", admission.max(initial=0), 6)
@@ -165,28 +173,24 @@ class Records:
         )
 
     def contacts(self) -> pd.DataFrame:
-        patient, _, bed, start, end = self._stays
+        patient, _, bed, brief, start, end = self._stays
         start = np.maximum(start, 0)
         end = np.minimum(np.minimum(end, self.hospital.days), self._closed[patient])
-        stay, offset = _spread_out(np.maximum(end - start, 0))
-        day = start[stay] + offset
+        stay, day = ranges(start, end)
         staff = np.sort(self.layout.rota[day + self.hospital.warm_up_days, bed[stay]], axis=1)
         row, contact = np.nonzero(np.diff(staff, axis=1, prepend=NOBODY))
+        hour, hours = np.array([(_CONTACT, 6), (_BRIEF_CONTACT, 1)])[brief[stay[row]]].T
         return pd.DataFrame(
             {
                 "patient_id": words(self.names.patients, patient[stay[row]]),
                 "staff_id": words(self.names.staff, staff[row, contact]),
-                "contact_at": self._times(day[row], _CONTACT, 6),
+                "contact_at": self._times(day[row], hour, hours),
             }
         )
 
-    def _times(self, days: np.ndarray, hour: np.ndarray | int, hours: int = 0) -> np.ndarray:
+    def _times(
+        self, days: np.ndarray, hour: np.ndarray | int, hours: np.ndarray | int = 0
+    ) -> np.ndarray:
         """Bare dates, or times within `hours` of `hour`. Both draw, so nothing else differs."""
         within = hour + hours * self.rng.random(len(days))
         return dates(days, within if self.hospital.clock_times else 0.0)
-
-
-def _spread_out(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's number `counts` times over, and 0, 1, ... within each row."""
-    row = np.repeat(np.arange(len(counts)), counts)
-    return row, np.arange(len(row)) - (np.cumsum(counts) - counts)[row]

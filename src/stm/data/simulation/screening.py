@@ -23,14 +23,17 @@ class Screening:
         self.spread, self.census, self.layout = spread, spread.census, spread.layout
         self.hospital, self.rng = self.census.hospital, rng
         self.chance = Random(int(rng.integers(2**63)))
-        # (day, subject, patient, bed, condition, cleaning, positive); a room by one of its beds
+        # (day, subject, patient, bed, condition, cleaning, positive); a room by one of its beds.
+        # `positive` has a bit for each test.
         self.swabs: list[tuple[int, int, int, int, int, int, int]] = []
         self.reported: list[int] = []
+        self._tests = list(enumerate(self.hospital.patient_sensitivities))
+        self._false_positive = 1 - (1 - self.hospital.false_positives) ** (1 / len(self._tests))
         self._positives: dict[int, list[Patient]] = {}
-        self._rounds: dict[int, list[int]] = {}
+        self._rounds: dict[int, list[range]] = {}
         self._surfaces_today: set[tuple[int, int, int]] = set()
-        for day, ward in self._plan_rounds():
-            self._rounds.setdefault(day, []).append(ward)
+        for day, beds in self._plan_rounds():
+            self._rounds.setdefault(day, []).append(beds)
 
     def new_carriers(self) -> Iterator[Patient]:
         """Patients whose first positive result was reported yesterday."""
@@ -45,7 +48,7 @@ class Screening:
             return
         hospital = self.hospital
         if self._takes(share * (hospital.carrier_reswab if patient.known_carrier else 1)):
-            positive = self._reads(self.census.carries(patient), hospital.sensitivity)
+            positive = self._test(patient)
             self._send(PATIENT, patient.number, patient.bed, condition, UNCLEANED, positive)
             if positive:
                 self._positives.setdefault(self.reported[-1], []).append(patient)
@@ -62,8 +65,8 @@ class Screening:
     def do_rounds(self) -> None:
         """Today's routine swabs, and those taken on suspicion."""
         census, hospital = self.census, self.hospital
-        for ward in self._rounds.pop(census.day, ()):
-            self._screen_ward(ward)
+        for beds in self._rounds.pop(census.day, ()):
+            self._screen(beds)
         if hospital.screen_by == "stay":
             for number in census.occupant[census.occupant != NOBODY].tolist():
                 patient = census.patients[number]
@@ -82,20 +85,24 @@ class Screening:
             return False
         return self.chance.random() < share * self.hospital.sampling
 
-    def _plan_rounds(self) -> Iterator[tuple[int, int]]:
+    def _plan_rounds(self) -> Iterator[tuple[int, range]]:
         hospital, rng = self.hospital, self.rng
-        every = hospital.screen_every
+        every, width = hospital.screen_every, hospital.beds_per_ward
+        if hospital.screen_by == "room":
+            places = [self.layout.beds_in(room) for room in range(self.layout.rooms)]
+        else:
+            places = [range(bed, bed + width) for bed in range(0, hospital.beds, width)]
         planned = np.arange(0, hospital.days, every)
-        calendars = 1 if hospital.screen_by == "hospital" else hospital.wards
+        calendars = 1 if hospital.screen_by == "hospital" else len(places)
         first = rng.integers(min(every, hospital.days), size=(calendars, 1))
         lateness = min(hospital.screen_jitter, every - 1)
         days = planned + first + rng.integers(lateness + 1, size=(calendars, len(planned)))
-        for ward in range(hospital.wards):
-            yield from ((day, ward) for day in days[ward % calendars].tolist())
+        for number, beds in enumerate(places):
+            yield from ((day, beds) for day in days[number % calendars].tolist())
 
-    def _screen_ward(self, ward: int) -> None:
+    def _screen(self, beds: range) -> None:
         census, hospital, layout = self.census, self.hospital, self.layout
-        for bed in range(ward * hospital.beds_per_ward, (ward + 1) * hospital.beds_per_ward):
+        for bed in beds:
             patient = census.in_bed(bed)
             if hospital.screen_by != "stay" and patient and patient.admitted < census.day:
                 self.swab_patient(patient, ROUTINE, hospital.routine_swabs)
@@ -116,15 +123,20 @@ class Screening:
         # its chance of being positive.
         if (surface, condition, cleaning) not in self._surfaces_today:
             self._surfaces_today.add((surface, condition, cleaning))
-            dirty = self.spread.contaminated(surface)
-            positive = self._reads(dirty, self.hospital.surface_sensitivity)
+            hospital, dirty = self.hospital, self.spread.contaminated(surface)
+            reads = hospital.surface_sensitivity if dirty else hospital.false_positives
+            positive = self.chance.random() < reads
             self._send(subject, NOBODY, bed, condition, cleaning, positive)
 
-    def _reads(self, present: bool, sensitivity: float) -> bool:
-        return self.chance.random() < (sensitivity if present else self.hospital.false_positives)
+    def _test(self, patient: Patient) -> int:
+        sheds, positive = self.census.sheds(patient), 0
+        for test, sensitivity in self._tests:
+            reads = patient.detected(sensitivity) if sheds else self._false_positive
+            positive |= (self.chance.random() < reads) << test
+        return positive
 
     def _send(
-        self, subject: int, patient: int, bed: int, condition: int, cleaning: int, positive: bool
+        self, subject: int, patient: int, bed: int, condition: int, cleaning: int, positive: int
     ) -> None:
         day, hospital = self.census.day, self.hospital
         self.swabs.append((day, subject, patient, bed, condition, cleaning, positive))

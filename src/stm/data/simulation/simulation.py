@@ -11,6 +11,7 @@ from stm.data.simulation.census import Census
 from stm.data.simulation.flow import Flow
 from stm.data.simulation.hospital import Hospital
 from stm.data.simulation.layout import Layout
+from stm.data.simulation.levels import Levels
 from stm.data.simulation.names import Names
 from stm.data.simulation.presets import PRESETS
 from stm.data.simulation.records import Records
@@ -31,11 +32,11 @@ class Simulation:
             raise InputError(f"The seed is {seed!r}. It must be a whole number of at least 0.")
         self.hospital = hospital
         self.seed: int = int(seed)
-        epidemic, swabbing, recording = np.random.default_rng(self.seed).spawn(3)
+        epidemic, swabbing, recording, varying, traits = np.random.default_rng(self.seed).spawn(5)
         # Single draws come from the standard library, which makes them several times faster.
-        census = Census(hospital, Random(self.seed))
+        census = Census(hospital, Random(self.seed), Random(int(traits.integers(2**63))))
         layout = Layout(hospital, epidemic)
-        spread = Spread(census, layout, epidemic)
+        spread = Spread(census, layout, Levels(hospital, varying), epidemic)
         screening = Screening(spread, swabbing)
         flow = Flow(screening)
         flow.open()

@@ -6,10 +6,11 @@ import numpy as np
 
 from stm.data.simulation.census import Census
 from stm.data.simulation.layout import Layout
+from stm.data.simulation.levels import Levels
 from stm.data.simulation.patient import NOBODY
 
-PATHWAYS = ("roommate", "background", "sink", "bed", "room", "staff")
-_ROOMMATE, _BACKGROUND, _SINK, _BED, _ROOM, _STAFF = range(len(PATHWAYS))
+PATHWAYS = ("roommate", "ward", "background", "sink", "outbreak", "bed", "room", "staff")
+_ROOMMATE, _WARD, _BACKGROUND, _SINK, _OUTBREAK, _BED, _ROOM, _STAFF = range(len(PATHWAYS))
 
 
 class Spread:
@@ -18,9 +19,11 @@ class Spread:
     A vehicle is either clean or holds the strain of the last patient who contaminated it.
     """
 
-    def __init__(self, census: Census, layout: Layout, rng: np.random.Generator) -> None:
+    def __init__(
+        self, census: Census, layout: Layout, levels: Levels, rng: np.random.Generator
+    ) -> None:
         hospital = census.hospital
-        self.census, self.layout, self.rng = census, layout, rng
+        self.census, self.layout, self.levels, self.rng = census, layout, levels, rng
         surfaces = layout.beds + layout.rooms
         staff = hospital.contacts_per_day
         self.source = np.full(surfaces + layout.staff, NOBODY)
@@ -76,7 +79,7 @@ class Spread:
         surfaces = len(self.has_sink)
         if census.day >= 0:
             self.history[census.day] = source[:surfaces] != NOBODY
-        touched[:, 2:] = surfaces + self.layout.rota[census.day + census.hospital.warm_up_days]
+        touched[:, 2:] = surfaces + self.layout.rota[census.elapsed]
 
         source[rng.random(len(source)) < self._die_off] = NOBODY
         # Isolation makes contamination rarer; a super-spreader makes it heavier.
@@ -86,28 +89,51 @@ class Spread:
         source[vehicles] = census.occupant[beds]
         self._dose[vehicles] = np.maximum(census.shedding[beds], 1)
 
-        rooms = self.layout.room_of_bed
+        rooms, wards = self.layout.room_of_bed, self.layout.ward_of_bed
         direct = np.bincount(rooms, census.shedding)[rooms] * self._roommate_rate
-        indirect = (source[touched] != NOBODY) * self._dose[touched] * self._rates
-        hazard = (direct + self._constant_rate + indirect.sum(1)) * census.susceptibility
-        colonised = (rng.standard_exponential(len(rooms)) < hazard * census.change).nonzero()[0]
+        indirect = ((source != NOBODY) * self._dose)[touched] * self._rates
+        ward_wide = self._ward_wide()
+        rate = direct + ward_wide[wards] + self._constant_rate + indirect.sum(1)
+        rate *= self.levels.transmission[census.elapsed][wards]
+        if census.hospital.outbreak_rate:
+            rate += self.levels.outbreak[census.elapsed][wards]
+        colonised = rng.standard_exponential(len(rooms)) < rate * census.susceptibility
         # Every source is named before anyone becomes a carrier, so none is a case of the same day.
-        cases = [self._attribute(bed, direct[bed], indirect[bed]) for bed in colonised.tolist()]
+        cases = [
+            self._attribute(bed, direct[bed], ward_wide[wards[bed]], indirect[bed])
+            for bed in colonised.nonzero()[0].tolist()
+        ]
         self.events += cases
         for _, patient, *_ in cases:
-            census.colonise(census.patients[patient], census.day + 1)
+            census.colonise(census.patients[patient], census.day + 1, census.hospital.latent_days)
+
+    def _ward_wide(self) -> np.ndarray:
+        """Each ward's rate, from the share of carriers among a patient's fellow patients."""
+        census, hospital = self.census, self.census.hospital
+        if not hospital.ward_rate:
+            return np.zeros(hospital.wards)
+        wards = self.layout.ward_of_bed
+        others = np.maximum(np.bincount(wards, census.occupant != NOBODY) - 1, 1)
+        return hospital.ward_rate * np.bincount(wards, census.shedding) / others
 
     def _attribute(
-        self, bed: int, direct: float, indirect: np.ndarray
+        self, bed: int, direct: float, ward_wide: float, indirect: np.ndarray
     ) -> tuple[int, int, int, int, int, int]:
         """Draw the cause of an acquisition, in proportion to its part of the hazard."""
         census, chance = self.census, self.census.chance
-        hazards = [direct, census.hospital.background_rate, self._sink_rate[bed], *indirect]
-        cause = chance.choices(range(len(hazards)), hazards)[0]
+        ward, width = self.layout.ward_of_bed[bed], census.hospital.beds_per_ward
+        constant = census.hospital.background_rate, self._sink_rate[bed]
+        hazards = np.array([direct, ward_wide, *constant, 0, *indirect.tolist()])
+        hazards *= self.levels.transmission[census.elapsed, ward]
+        hazards[_OUTBREAK] = self.levels.outbreak[census.elapsed, ward]
+        cause = chance.choices(range(len(hazards)), hazards.tolist())[0]
         source = staff = NOBODY
-        if cause == _ROOMMATE:
+        if cause in (_ROOMMATE, _WARD):
             beds = self.layout.beds_in(self.layout.room_of_bed[bed])
-            source = census.occupant[chance.choices(beds, census.shedding[beds].tolist())[0]]
+            if cause == _WARD:
+                beds = range(ward * width, (ward + 1) * width)
+            shedding = census.shedding[beds.start : beds.stop].tolist()
+            source = census.occupant[chance.choices(beds, shedding)[0]]
         elif cause >= _BED:
             vehicle = self._touched[bed, cause - _BED]
             source = self.source[vehicle]

@@ -17,13 +17,13 @@ class RandomCohort:
     units: list[Simulation]
     tables: dict[str, pd.DataFrame]
 
-    def positive(self, ids: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """The hidden truth, for patients, beds and rooms."""
-        text, truth = pd.Series(ids, dtype="str"), np.zeros(len(ids), bool)
+    def swab_chance(self, ids: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """`Truth.swab_chance`, for the ids in these tables. It knows nothing of any selection."""
+        text, chance = pd.Series(ids, dtype="str"), np.zeros(len(ids))
         for number, unit in enumerate(self.units):
             own = (text.str[0] == str(number)).to_numpy(bool)
-            truth[own] = unit.truth.positive(text[own].str[1:].to_numpy(), times[own])
-        return truth
+            chance[own] = unit.truth.swab_chance(text[own].str[1:], times[own])
+        return chance
 
 
 def random_cohort(rng: np.random.Generator) -> RandomCohort:
