@@ -130,7 +130,10 @@ def test_bad_arguments(arguments, message):
 
 def test_smoothing_equals_a_sum_over_all_histories():
     results = pd.DataFrame({"entity": 0, "day": [1, 4], "positive": [False, True]})
-    chance = Evidence(results, np.arange(6)).carrying(np.array([0]), np.ones((1, 6), bool))[0]
+    rates = {"sensitivity": 0.8, "false_positives": 0.01, "importation": 0.1}
+    rates |= {"clearance": -np.log(119 / 120), "background": 0.002, "ward": 0.01, "roommate": 0.02}
+    evidence = Evidence(results, np.arange(6), rates)
+    chance = evidence.carrying(np.array([0]), np.ones((1, 6), bool))[0]
     step = [[0.995, 0.005], [1 / 120, 119 / 120]]
     histories = np.array(list(itertools.product([0, 1], repeat=6)))
     weights = [
@@ -149,7 +152,8 @@ def cut(tables, day):
     swabs = swabs.assign(result=swabs["result"].where(swabs["reported_at"] < day))
     if stays is not None:
         stays = stays[stays["start"] <= day].assign(end=lambda s: s["end"].where(s["end"] <= day))
-    return Cohort(swabs, stays, contacts=contacts[contacts["contact_at"] <= day])
+    changed = {"swabs": swabs, "stays": stays, "contacts": contacts[contacts["contact_at"] <= day]}
+    return Cohort(**tables | changed)
 
 
 @pytest.mark.parametrize(

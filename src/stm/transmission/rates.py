@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 
 class Prior(NamedTuple):
@@ -65,6 +65,19 @@ TRANSMISSION_NOW, IMPORTATION_NOW = map(_at, ("transmission_now", "importation_n
 SITES = len(PRIORS)
 ON_IMPORTATION = SITES + MAX_SITES
 ON_SUSCEPTIBILITY = ON_IMPORTATION + MAX_COLUMNS
+
+
+_CHANCES = ("importation", "sensitivity", "false_positives", "surface_sensitivity")
+
+
+def named(theta: np.ndarray) -> dict[str, float]:
+    """Parameters as daily rates and as chances, with the routes at their usual level."""
+    values = dict(zip(PRIORS, theta.tolist(), strict=False))
+    values |= {route: values[route] + values["transmission"] for route in ROUTES}
+    return {
+        name: float(expit(value) if name in (*_CHANCES, "surviving_cleaning") else np.exp(value))
+        for name, value in values.items()
+    }
 
 
 def prior_table() -> np.ndarray:

@@ -1,25 +1,20 @@
-"""What known results say about when each patient carried the organism.
-
-The rates are round figures for gut carriage, and are not fitted to any cohort.
-"""
+"""What known results say about when each patient carried the organism."""
 
 import numpy as np
 import pandas as pd
 
 from stm.arrays import Floats, Ints
 
-SENSITIVITY = 0.8
-FALSE_POSITIVES = 0.01
-CARRIAGE_DAYS = 120
-IMPORTATION = 0.1
-DAILY_ACQUISITION = 0.005
-
 
 class Evidence:
-    """Results sampled up to the last of `days`, from rows of `entity`, `day` and `positive`."""
+    """Results sampled up to the last of `days`, from rows of `entity`, `day` and `positive`.
 
-    def __init__(self, results: pd.DataFrame, days: Ints) -> None:
-        self.days = days
+    Args:
+        rates: the transmission model's, from `rates.named`.
+    """
+
+    def __init__(self, results: pd.DataFrame, days: Ints, rates: dict[str, float]) -> None:
+        self.days, self.rates = days, rates
         sampled = results[results["day"] <= days[-1]]
         self._results = sampled.groupby(["entity", "day"], as_index=False)["positive"].max()
         positives = self._results[self._results["positive"]]
@@ -38,19 +33,17 @@ class Evidence:
         """For each day, how well an acquisition then fits the negatives that came after it."""
         negative = self.by_day(np.array([patient]))[0] < 0
         missed = negative.sum() - np.cumsum(negative)
-        return (1 - SENSITIVITY) ** missed * np.exp((self.days - self.days[-1]) / CARRIAGE_DAYS)
+        return (1 - self.rates["sensitivity"]) ** missed * np.exp((self.days - self.days[-1]) * self.rates["clearance"])
 
     def carrying(self, patients: Ints, present: np.ndarray) -> Floats:
         """[patient, day]: the chance of carriage, by smoothing a two-state Markov chain."""
         results = self.by_day(patients)
-        odds = np.select(
-            [results > 0, results < 0],
-            [SENSITIVITY / FALSE_POSITIVES, (1 - SENSITIVITY) / (1 - FALSE_POSITIVES)],
-            1.0,
-        )
-        stays = 1 - 1 / CARRIAGE_DAYS
+        found, false, imported = (self.rates[name] for name in ("sensitivity", "false_positives", "importation"))
+        odds = np.select([results > 0, results < 0], [found / false, (1 - found) / (1 - false)], 1.0)
+        stays = np.exp(-self.rates["clearance"])
+        hazard = self.rates["background"] + imported * (self.rates["ward"] + self.rates["roommate"])
         # Outside the hospital, gains and losses balance at the rate of importation.
-        gains = np.where(present, DAILY_ACQUISITION, IMPORTATION / (1 - IMPORTATION) * (1 - stays))
+        gains = np.where(present, hazard, imported * (1 - stays))
         chance, expected = np.empty_like(odds), np.empty_like(odds)
         prior = self._before(patients)
         for day in range(len(self.days)):
@@ -65,9 +58,9 @@ class Evidence:
         """The chance of carriage on the first day, from each patient's last result before it."""
         rows = self._of(patients)
         last = rows[rows["day"] < self.days[0]].drop_duplicates("entity", keep="last")
-        remembered = np.exp((last["day"] - self.days[0]) / CARRIAGE_DAYS)
-        chance = np.full(len(patients), IMPORTATION)
-        shift = ((last["positive"] - IMPORTATION) * remembered).to_numpy(float)
+        remembered = np.exp((last["day"] - self.days[0]) * self.rates["clearance"])
+        chance = np.full(len(patients), self.rates["importation"])
+        shift = ((last["positive"] - self.rates["importation"]) * remembered).to_numpy(float)
         chance[np.searchsorted(patients, last["entity"])] += shift
         return chance
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from stm.arrays import Floats
 from stm.explain.paths.evidence import Evidence
-from stm.explain.paths.exposure import Leg, Reach, Visits
+from stm.explain.paths.reach import Leg, Reach, Visits
 
 # Only the patients with most contact are tried as intermediates.
 _INTERMEDIATES = 10

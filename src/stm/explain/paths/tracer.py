@@ -11,9 +11,11 @@ from stm.data.record.entities import KINDS, PATIENT
 from stm.data.record.record import Record
 from stm.errors import InputError
 from stm.explain.paths.evidence import Evidence
-from stm.explain.paths.exposure import Leg, list_visits
+from stm.explain.paths.reach import Leg, list_visits
 from stm.explain.paths.search import Search
 from stm.settings import Target
+from stm.transmission.beliefs import rates_by_day
+from stm.transmission.rates import named
 
 LOOKBACK_DAYS = 180
 
@@ -84,6 +86,7 @@ class Tracer:
         self._news = record.results.news[["entity", "day", "known", "positive"]]
         self._everything_known = int(self._news["known"].to_numpy().max(initial=record.horizon))
         self._visits = list_visits(record)
+        self._mornings, self._theta = rates_by_day(record, self._everything_known)
         patients = np.flatnonzero(entities.kind == PATIENT)
         self._code = dict(zip(entities.name[patients], patients.tolist(), strict=True))
 
@@ -103,7 +106,9 @@ class Tracer:
             return []
         first = max(seen[-1] + 1 - LOOKBACK_DAYS, self._visits.day[0])
         # Long after a patient has left, the days in between would only cost memory.
-        evidence = Evidence(news, np.arange(first, min(until, seen[-1] + LOOKBACK_DAYS) + 1))
+        days = np.arange(first, min(until, seen[-1] + LOOKBACK_DAYS) + 1)
+        morning = np.searchsorted(self._mornings, day, side="right") - 1
+        evidence = Evidence(news, days, named(self._theta[morning]))
         visits = self._visits.where(
             slice(*np.searchsorted(self._visits.day, [first, seen[-1] + 1]))
         )

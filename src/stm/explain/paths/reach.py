@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from stm.arrays import Floats, Ints
-from stm.data.cohort.time_rule import day_of
 from stm.data.record.entities import BED, ROOM, STAFF, WARD
+from stm.data.record.exposure import exposure
 from stm.data.record.record import Record
 from stm.explain.paths.evidence import Evidence
 
@@ -22,22 +21,31 @@ class Route(NamedTuple):
     fading_days: float
 
 
-ROUTES = {
-    WARD: Route(same_day=0.01, dilution=1, later=0, fading_days=1),
-    ROOM: Route(same_day=0.02, dilution=0.5, later=0.0005, fading_days=7),
-    BED: Route(same_day=0.002, dilution=0, later=0.002, fading_days=7),
-    STAFF: Route(same_day=0.008, dilution=0.5, later=0.004, fading_days=1),
-}
+def routes_of(rates: dict[str, float]) -> dict[int, Route]:
+    """From the transmission model's rates, by the kind of link."""
+
+    def later(name: str) -> tuple[float, float]:
+        return rates[f"{name}_shedding"] * rates[name], 1 / rates[f"{name}_decay"]
+
+    return {
+        WARD: Route(rates["ward"], 1, 0, 1),
+        ROOM: Route(rates["roommate"], 0.5, *later("room")),
+        BED: Route(later("bed")[0], 0, *later("bed")),
+        STAFF: Route(later("staff")[0], 0.5, *later("staff")),
+    }
+
+
 # How a surface's own swabs change the log odds that it passes something on in the days after.
 _POSITIVE_SURFACE, _NEGATIVE_SURFACE = 1.5, -0.5
 
 
 class Visits(NamedTuple):
-    """A row for each day of a patient with a link: a ward, room, bed or staff member."""
+    """The rows of the exposure table."""
 
     patient: Ints
     link: Ints
     day: Ints
+    share: Floats
 
     def where(self, rows: np.ndarray | slice) -> "Visits":
         return Visits(*(column[rows] for column in self))
@@ -54,17 +62,8 @@ class Leg(NamedTuple):
 
 def list_visits(record: Record) -> Visits:
     """Every visit, in order of day. One on an earlier day than d is always known on d."""
-    places = record.census.melt(["entity", "day"], ["ward", "room", "bed"], value_name="link")
-    contacts, entities = record.cohort.contacts, record.entities
-    staff = pd.DataFrame(
-        {
-            "entity": entities.codes("patient", contacts),
-            "link": entities.codes("staff", contacts),
-            "day": day_of(contacts["contact_at"]),
-        }
-    ).drop_duplicates()
-    rows = pd.concat([places.loc[places["link"] >= 0, staff.columns], staff])
-    visits = Visits(*(rows[name].to_numpy(np.int64) for name in staff.columns))
+    rows = record.view(exposure)
+    visits = Visits(*(rows[name].to_numpy() for name in Visits._fields))
     return visits.where(np.argsort(visits.day, kind="stable"))
 
 
@@ -88,10 +87,12 @@ class Reach:
         at = np.searchsorted(links, self.visits.link), self.visits.day
         days = np.arange(len(acquiring))
         receiving, others = np.zeros((2, len(links), len(days)))
-        receiving[np.searchsorted(links, own.link), own.day] = acquiring[own.day]
-        np.add.at(others, at, 1)
+        np.add.at(receiving, (np.searchsorted(links, own.link), own.day), own.share)
+        receiving = np.minimum(receiving, 1) * acquiring
+        np.add.at(others, at, self.visits.share)
 
-        routes = np.array([ROUTES[of] for of in kind[links]]).reshape(-1, len(Route._fields))
+        by_kind = routes_of(evidence.rates)
+        routes = np.array([by_kind[of] for of in kind[links]]).reshape(-1, len(Route._fields))
         same_day, dilution, later, fading_days = routes.T
         self._fade = np.exp(-1 / fading_days)
         swabs = evidence.by_day(links)
@@ -103,7 +104,7 @@ class Reach:
         lingering = np.zeros_like(receiving)
         for day in days[-2::-1]:
             lingering[:, day] = (lingering[:, day + 1] + self._later[:, day + 1]) * self._fade
-        self.strength = (self._same_day + lingering)[at]
+        self.strength = (self._same_day + lingering)[at] * self.visits.share
 
     def passing_on(self, giver: int) -> Floats:
         """For each day, the strength of all the giver's visits after it."""
