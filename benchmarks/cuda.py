@@ -13,8 +13,8 @@ from stm.data.targets.build import build_task
 from stm.data.targets.folds import final_fold
 from stm.learners.learner import Trial
 from stm.learners.network import NetworkLearner
-from stm.learners.repeatable import repeatable
 from stm.models.stm_gnn import STMGNN
+from stm.training.repeatable import repeatable
 
 
 def run(seed: int, quick: bool) -> Iterator[Result]:

@@ -27,13 +27,14 @@ def compare(preset: str, seed: int, repeats: int, device: str = "cpu") -> Result
     task = build_task(simulate(preset, seed).cohort)
     learner, fold = NetworkLearner(STMGNN, device), final_fold(task)
     data, none = learner.prepare(task, fold, {}), fold.train[:0]
-    course, replicas = learner.assemble(data, [Trial({}, seed)], [Split(fold.train, none)])
-    plain = PlainFit(data, snapshots_of(data, device), replicas.network, fold.train, none, device)
+    (trainer,) = learner.trainers(data, [Trial({}, seed)], [Split(fold.train, none)])
+    network = trainer.replicas.network
+    plain = PlainFit(data, snapshots_of(data, device), network, fold.train, none, device)
 
     graph = task.view(snapshot_graph)
     with torch.no_grad():
         theirs = plain.model(plain.snapshots)[plain.nodes.argsort()].cpu().numpy()
-    ours = replay(replicas.network, graph, data.x, fold.train, device)[0]
+    ours = replay(network, graph, data.x, fold.train, device)[0]
     gap = np.abs(ours - theirs[graph.node_of_row[fold.train]]).max()
     assert gap < 1e-3, gap
 
@@ -41,7 +42,7 @@ def compare(preset: str, seed: int, repeats: int, device: str = "cpu") -> Result
         if device != "cpu":
             torch.cuda.synchronize()
 
-    epochs = course.epochs(replicas)
+    epochs = trainer.epochs()
     return Result(
         f"STM-GNN epoch, {len(plain.snapshots):,} snapshots",
         timed(lambda: finished(next(epochs)), 3 * repeats),

@@ -14,7 +14,7 @@ from stm.data.simulation import simulate
 from stm.data.targets.build import build_task
 from stm.data.targets.folds import Split, outer_folds
 from stm.learners.learner import Trial, Validation
-from stm.learners.network import NetworkLearner, Trained, Training, count_snapshots
+from stm.learners.network import NetworkLearner, Trained, Training
 from stm.learners.spec import ModelSpec, model_spec
 from stm.models.stm_gnn import STMGNN
 from stm.settings import Settings
@@ -32,7 +32,7 @@ class Recording(NetworkLearner):
 
     def validate(self, data: Training, trials: Sequence[Trial]) -> list[Validation]:
         outcomes = super().validate(data, trials)
-        size = sum(count_snapshots(data.task, split.train) for split in data.fold.inner)
+        size = sum(self.count_snapshots(data.task, split.train) for split in data.fold.inner)
         for trial, outcome in zip(trials, outcomes, strict=True):
             FITS.extend((data, trial, split, outcome.passes // size) for split in data.fold.inner)
         return outcomes
@@ -70,7 +70,7 @@ def run(seed: int, quick: bool, device: str = "cpu") -> Iterator[Result]:
             )
             seconds += sum(timed(plain.epoch) for _ in range(epochs))
     work = [
-        epochs * count_snapshots(task, np.r_[split.train, split.validate])
+        epochs * Recording(device).count_snapshots(task, np.r_[split.train, split.validate])
         for _, _, split, epochs in FITS
     ]
     yield Result(

@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 import torch
 
+from stm.data.graphs.snapshot_graph import snapshot_graph
 from stm.data.simulation import simulate
 from stm.data.targets.build import build_task
 from stm.data.targets.folds import outer_folds
 from stm.learners.learner import Trial
-from stm.learners.network import NetworkLearner
-from stm.learners.repeatable import repeatable
+from stm.learners.network import NetworkLearner, windows_of
 from stm.models import GAT, STMGNN, TGN, AttentionLSTM, GraphSAGE
 from stm.settings import settings_from
+from stm.training.repeatable import repeatable
 
 pytestmark = pytest.mark.gpu
 CUDA = "cuda"
@@ -30,9 +31,11 @@ def task():
     return build_task(simulate("unit", 0, wards=4, room_swabs=0.5).cohort, settings)
 
 
-def assembled(task, network, device):
+def trainer_of(task, network, device, **params):
     learner, fold = NetworkLearner(network, device), outer_folds(task)[0]
-    return learner.assemble(learner.prepare(task, fold, {}), TRIALS, fold.inner)
+    data = learner.prepare(task, fold, {})
+    (trainer,) = learner.trainers(data, [trial.but(**params) for trial in TRIALS], fold.inner)
+    return trainer, data
 
 
 @every_network
@@ -40,9 +43,10 @@ def test_one_steps_outputs_and_gradients_equal_the_cpus(task, network):
     found = []
     for device in ("cpu", CUDA):
         with repeatable(device):
-            course, replicas = assembled(task, network, device)
-            window = course._parts[0].window
-            logits = replicas.network.unroll(window, replicas.network.tape(len(window.nodes)))
+            trainer, data = trainer_of(task, network, device)
+            replicas, graph = trainer.replicas, task.view(snapshot_graph)
+            window = next(windows_of(graph, data.x, replicas.network.history, device))
+            (logits,) = replicas.network.unroll([window])
             assert logits.device.type == device
             found.append((logits.detach().cpu(), replicas.gradient(logits.sigmoid().mean()).cpu()))
     torch.testing.assert_close(*found, atol=1e-5, rtol=1e-3)
@@ -51,23 +55,25 @@ def test_one_steps_outputs_and_gradients_equal_the_cpus(task, network):
 @every_network
 def test_an_epoch_never_waits_for_the_device(task, network):
     with repeatable(CUDA):
-        course, replicas = assembled(task, network, CUDA)
-        course.epoch(replicas)
+        trainer, _ = trainer_of(task, network, CUDA)
+        trainer.epoch()
         torch.cuda.set_sync_debug_mode("error")
         try:
-            logits = course.epoch(replicas)
+            logits = trainer.epoch()
         finally:
             torch.cuda.set_sync_debug_mode("default")
     assert logits.isfinite().all()
 
 
 @every_network
-def test_replayed_epochs_equal_plain_ones(task, network):
+@pytest.mark.parametrize("dropout", [0, 0.2])
+def test_replayed_epochs_equal_plain_ones(task, network, dropout):
     with repeatable(CUDA):
-        course, replicas = assembled(task, network, CUDA)
-        plain = [course.epoch(replicas).cpu() for _ in range(4)]
-        course, replicas = assembled(task, network, CUDA)
-        replayed = [logits.cpu() for logits in islice(course.epochs(replicas), 4)]
+        trainer, _ = trainer_of(task, network, CUDA, dropout=dropout)
+        plain = [trainer.epoch().cpu() for _ in range(4)]
+    with repeatable(CUDA):
+        trainer, _ = trainer_of(task, network, CUDA, dropout=dropout)
+        replayed = [logits.cpu() for logits in islice(trainer.epochs(), 4)]
     torch.testing.assert_close(replayed, plain, atol=1e-4, rtol=1e-3)
 
 

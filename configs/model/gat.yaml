@@ -3,7 +3,9 @@ name: gat
 description: Graph attention on single snapshots
 family: neural
 hidden_channels: 16
+heads: 1  # must divide hidden_channels
 layers: 2
+dropout: 0.0
 learning_rate: 0.01
 weight_decay: 0.01
 epochs: 100

@@ -8,6 +8,8 @@ max_links: 25000000
 # Whether each layer has separate weights for the stay itself. null is true, but not under `paper`.
 own_features: null
 hidden: 32
+layers: 2
+dropout: 0.0
 epochs: 400  # at most: the inner folds choose
 patience: 40
 learning_rate: 0.01

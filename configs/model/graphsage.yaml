@@ -4,6 +4,7 @@ description: GraphSAGE on single snapshots
 family: neural
 hidden_channels: 16
 layers: 2
+dropout: 0.0
 learning_rate: 0.01
 weight_decay: 0.01
 epochs: 100

@@ -4,6 +4,9 @@ description: LSTM with attention over each subject's own series
 family: neural
 hidden_channels: 16
 memory_length: 6
+heads: 1  # must divide hidden_channels
+layers: 1
+dropout: 0.0
 learning_rate: 0.01
 weight_decay: 0.01
 epochs: 100

@@ -4,6 +4,9 @@ description: Graph attention and an attention memory, each feeding the other
 family: neural
 hidden_channels: 16
 memory_length: 6
+heads: 1  # must divide hidden_channels
+layers: 1
+dropout: 0.0
 spatial_augmentation: true
 temporal_augmentation: true
 learning_rate: 0.01

@@ -3,6 +3,9 @@ name: tgn
 description: Temporal graph network, blind to node types
 family: neural
 hidden_channels: 16
+heads: 1  # must divide hidden_channels
+layers: 1
+dropout: 0.0
 learning_rate: 0.01
 weight_decay: 0.01
 epochs: 100

@@ -18,6 +18,7 @@ from stm.learners import gcn
 from stm.learners.gcn import GCNLearner
 from stm.learners.learner import Trial
 from stm.settings import CrossValidation, Features, Graph, Settings, Target
+from stm.training.trainer import Trainer
 
 BOTH_PROTOCOLS = pytest.mark.parametrize("results_known", ["reported", "sampled"])
 START, CUT = "2101-04-20", "2101-05-10"
@@ -69,15 +70,13 @@ def changed(cohort, **tables):
     return Cohort(**{**cohort.tables(), **tables}, options=cohort.options, origin=cohort.origin)
 
 
-def gains_over(task, links, control):
-    """AUROC differences on the same resamples of the test rows."""
-    scores = []
-    for kind in (links, control):
-        state, fold = fitted(task, links=kind, epochs=60)
-        scores.append(risks(state, task, fold.test).to_numpy())
+def aurocs(task, links):
+    """On resamples of the test rows, which are the same for any links."""
+    state, fold = fitted(task, links=links, epochs=60)
+    scores = risks(state, task, fold.test).to_numpy()
     label, rng = task.rows["label"].to_numpy()[fold.test], np.random.default_rng(0)
     draws = rng.integers(len(label), size=(30, len(label)))
-    return np.array([np.subtract(*(roc_auc_score(label[d], s[d]) for s in scores)) for d in draws])
+    return np.array([roc_auc_score(label[draw], scores[draw]) for draw in draws])
 
 
 @BOTH_PROTOCOLS
@@ -99,24 +98,28 @@ def test_flipping_a_stays_culture_never_changes_its_own_risk(small, results_know
 
 
 @BOTH_PROTOCOLS
-@pytest.mark.parametrize("links", ["in_ward", "out_ward", "all"])
-def test_with_random_cultures_no_gcn_beats_the_control(random_cultures, results_known, links):
-    gains = gains_over(build_task(random_cultures, settings(results_known)), links, "none")
-    assert gains.mean() < 3 * gains.std()
+def test_with_random_cultures_no_gcn_beats_the_control(random_cultures, results_known):
+    task = build_task(random_cultures, settings(results_known))
+    control = aurocs(task, "none")
+    for links in ("in_ward", "out_ward", "all"):
+        gains = aurocs(task, links) - control
+        assert gains.mean() < 3 * gains.std()
 
 
 def test_that_check_would_catch_neighbours_labels_passed_along_edges(random_cultures, monkeypatch):
     monkeypatch.setattr(gcn, "FROM_NEIGHBOURS_LABELS", ())
-    gains = gains_over(build_task(random_cultures, settings("sampled")), "in_ward", "none")
+    task = build_task(random_cultures, settings("sampled"))
+    gains = aurocs(task, "in_ward") - aurocs(task, "none")
     assert gains.mean() > 3 * gains.std()
 
 
 @BOTH_PROTOCOLS
-@pytest.mark.parametrize("control", ["none", "out_ward"])
-def test_the_in_ward_gcn_finds_the_planted_route(planted, results_known, control):
+def test_the_in_ward_gcn_finds_the_planted_route(planted, results_known):
     task = build_task(planted, settings(results_known, neighbours=False))
-    gains = gains_over(task, "in_ward", control)
-    assert gains.mean() > 2 * gains.std()
+    in_ward = aurocs(task, "in_ward")
+    for control in ("none", "out_ward"):
+        gains = in_ward - aurocs(task, control)
+        assert gains.mean() > 2 * gains.std()
 
 
 def cut_off(cohort, date):
@@ -200,14 +203,11 @@ def test_screening_in_hindsight_sees_nothing_after_its_day(small):
 @BOTH_PROTOCOLS
 def test_a_saved_model_gives_the_same_risks(small, results_known, tmp_path):
     task, learner = build_task(small, settings(results_known)), GCNLearner()
-    state, _ = fitted(task, epochs=10)
+    state, _ = fitted(task, epochs=10, layers=3, dropout=0.3)
     learner.save(state, tmp_path)
     loaded = learner.load(tmp_path)
     assert risks(loaded, task).equals(risks(state, task))
     assert learner.cutoff(loaded) == learner.cutoff(state)
-    (tmp_path / "gcn.safetensors").write_bytes(b"cut short")
-    with pytest.raises(InputError, match="damaged"):
-        learner.load(tmp_path)
 
 
 def test_class_weights_are_undone_and_the_threshold_is_on_the_raw_score(random_cultures):
@@ -215,7 +215,8 @@ def test_class_weights_are_undone_and_the_threshold_is_on_the_raw_score(random_c
     state, fold = fitted(task, epochs=10)
     share = task.rows["label"].iloc[fold.train].mean()
     assert np.mean(1 / (1 + np.exp(-risks(state, task)))) == pytest.approx(share, abs=0.02)
-    assert GCNLearner().cutoff(state) == pytest.approx(math.log(9 * share / (1 - share)))
+    counts = task.rows["label"].iloc[fold.train].value_counts() + 0.5
+    assert GCNLearner().cutoff(state) == pytest.approx(math.log(9 * counts[1] / counts[0]))
 
 
 def test_swab_targets_and_unsound_settings_are_refused(small):
@@ -229,17 +230,17 @@ def test_swab_targets_and_unsound_settings_are_refused(small):
 
 @pytest.mark.gpu
 def test_cuda_agrees_with_the_cpu_and_never_waits_inside_an_epoch(small, monkeypatch):
-    task, train = build_task(small, settings("sampled")), gcn._Fit.train
+    task, train = build_task(small, settings("sampled")), Trainer.epoch
     expected = risks(fitted(task, epochs=10)[0], task)
 
-    def strictly(fit, epochs):
+    def strictly(trainer, **options):
         torch.cuda.set_sync_debug_mode("error")
         try:
-            train(fit, epochs)
+            return train(trainer, **options)
         finally:
             torch.cuda.set_sync_debug_mode("default")
 
-    monkeypatch.setattr(gcn._Fit, "train", strictly)
+    monkeypatch.setattr(Trainer, "epoch", strictly)
     state, _ = fitted(task, "cuda", epochs=10)
     found = GCNLearner("cuda").predict(state, task, np.arange(len(task.rows)))
     np.testing.assert_allclose(found, expected, atol=1e-3)

@@ -86,7 +86,8 @@ def test_pretraining_is_seeded_and_hospitals_in_a_batch_do_not_mix():
 
     def total(group):
         windows = batch(group, np.float32(0), np.float32(1), recipe)
-        tape = first.tape(sum(len(chance) for _, chance, _ in windows))
-        return sum((first.unroll(w, tape)[:, 0] * chance).sum().item() for w, chance, _ in windows)
+        chance = np.concatenate([each.chance for each in group])
+        passes = zip(windows, first.unroll(windows), strict=True)
+        return sum(logits[:, 0].detach().numpy() @ chance[w.nodes] for w, logits in passes)
 
     assert total(examples) == pytest.approx(sum(total([each]) for each in examples), rel=1e-4)

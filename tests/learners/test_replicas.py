@@ -13,8 +13,9 @@ from stm.data.targets.build import build_task
 from stm.data.targets.folds import final_fold
 from stm.learners.learner import Trial
 from stm.learners.network import windows_of
-from stm.learners.replicas import MAX_GRADIENT_NORM, Replicas
 from stm.learners.spec import model_spec
+from stm.training.policy import Policy
+from stm.training.replicas import MAX_GRADIENT_NORM, Replicas
 
 NETWORKS = ["stm_gnn", "lstm", "gat", "graphsage", "tgn"]
 RATES, DECAYS = [0.01, 0.05, 0.002], [0.1, 0.0, 0.01]
@@ -30,8 +31,9 @@ def test_outputs_gradients_and_steps_equal_a_lone_fit_with_adam(task, name):
     learner = model_spec(name).learner()
     data = learner.prepare(task, final_fold(task), {})
     torch.manual_seed(0)
-    alone = [learner.network(data.in_channels, hidden_channels=4).double() for _ in RATES]
-    replicas = Replicas(alone, RATES, DECAYS)
+    shape = {"hidden_channels": 4, "layers": 2} | ({} if name == "graphsage" else {"heads": 2})
+    alone = [learner.network(data.in_channels, **shape).double() for _ in RATES]
+    replicas = Replicas(alone, list(map(Policy, RATES, DECAYS)))
     optimisers = [
         torch.optim.Adam(
             [
@@ -49,7 +51,7 @@ def test_outputs_gradients_and_steps_equal_a_lone_fit_with_adam(task, name):
     scale = torch.tensor([100, 1, 0.01], dtype=torch.float64)
 
     def outputs(network, members):
-        logits = network.unroll(window, network.tape(len(label)))
+        (logits,) = network.unroll([window])
         losses = cross_entropy(logits, label.expand_as(logits), reduction="none")
         return logits, losses.mean(0) @ scale[members]
 
@@ -75,11 +77,12 @@ def test_outputs_gradients_and_steps_equal_a_lone_fit_with_adam(task, name):
             assert_close(replicas.weights[k], torch.cat([p.flatten() for p in parameters]))
 
 
-def test_a_trial_stops_and_scores_as_it_would_alone(task):
+@pytest.mark.parametrize("dropout", [0, 0.3])
+def test_a_trial_stops_and_scores_as_it_would_alone(task, dropout):
     learner = model_spec("stm_gnn").learner()
     data = learner.prepare(task, final_fold(task), {})
     trials = [
-        Trial({"learning_rate": rate, "epochs": 10, "patience": 2}, seed)
+        Trial({"learning_rate": rate, "epochs": 10, "patience": 2, "dropout": dropout}, seed)
         for seed, rate in enumerate([0.1, 0.003, 0.03])
     ]
     together = learner.validate(data, trials)
@@ -88,6 +91,17 @@ def test_a_trial_stops_and_scores_as_it_would_alone(task):
         (alone,) = learner.validate(data, [trial])
         assert (alone.trial, alone.passes) == (outcome.trial, outcome.passes)
         np.testing.assert_allclose(alone.logits, outcome.logits, atol=1e-3)
+
+
+def test_dropout_is_on_in_training_and_off_in_validation(task):
+    learner = model_spec("gat").learner()
+    data = learner.prepare(task, final_fold(task), {})
+
+    def logits(**params):
+        return learner.validate(data, [Trial({"epochs": 1, **params}, 0)])[0].logits
+
+    np.testing.assert_array_equal(logits(dropout=0.5, learning_rate=0), logits(learning_rate=0))
+    assert np.abs(logits(dropout=0.5) - logits(dropout=1e-9)).max() > 1e-3
 
 
 @pytest.mark.parametrize("name", ["stm_gnn", "logistic", "last_result"])

@@ -7,11 +7,12 @@ import torch
 from torch_geometric.nn import SAGEConv
 
 import stm
-from stm.data import Cohort, build_snapshots, build_task, simulate
+from stm.data import Cohort, build_snapshots, build_stay_graph, build_task, simulate
 from stm.data.graphs.stay_graph import stay_graph
 from stm.data.targets.folds import outer_folds
 from stm.evaluation.metrics import auroc
 from stm.learners.spec import model_spec
+from stm.models.gcn import GCN
 from stm.settings import settings_from
 from stm.study.predictor import fit_predictor
 
@@ -61,6 +62,32 @@ def test_it_is_the_gcns_graph(wards):
     expected = patient[stay_graph(task).edge_index].T.tolist()
     found = data["clinical"].n_id[data["clinical", "clinical"].edge_index].T.tolist()
     assert len(found) > 500 and sorted(found) == sorted(expected)
+
+
+def test_the_stay_graph_as_pyg_data_ignores_the_future(wards):
+    cut, day = "2024-02-20", np.datetime64("2024-02-20").astype(int)
+    swabs, stays = wards.swabs, wards.stays
+    later = swabs["sampled_at"] >= cut
+    other = Cohort(
+        swabs.assign(result=swabs["result"].mask(later, 1 - swabs["result"])),
+        stays[stays["start"] < "2024-03-01"],
+        wards.patients,
+    )
+    data, changed = (
+        build_stay_graph(cohort, scale_before=cut)
+        for cohort in (Cohort(swabs, stays, wards.patients), other)
+    )
+    assert data.validate() and data.directed and len(data.feature_names) == data.num_features
+    rows, labelled = build_task(wards, settings_from(STAYS)).rows, ~data.y.isnan()
+    np.testing.assert_array_equal(data.y[labelled], rows["label"].dropna())
+    np.testing.assert_array_equal(data.day[data.row >= 0], rows["day"])
+    assert (data.known_day > data.day).all()
+
+    torch.manual_seed(0)
+    model = GCN(data.num_features, directed=data.directed)
+    before, after = (model(each.x, each.edge_index)[each.day <= day] for each in (data, changed))
+    assert 30 < len(before) < changed.num_nodes < data.num_nodes
+    torch.testing.assert_close(before, after)
 
 
 @pytest.mark.parametrize("known", ["reported", "sampled"])

@@ -9,16 +9,17 @@ from torch_geometric.data import Data
 from torch_geometric.nn import GATConv, SAGEConv, TGNMemory, TransformerConv
 from torch_geometric.nn.models.tgn import IdentityMessage, MeanAggregator
 
-from stm.models import STMGNN, TGN, AttentionLSTM, GraphSAGE
-from stm.models.graph_attention import GraphAttention
-from stm.models.waves import Wave
+from stm.errors import InputError
+from stm.models import GAT, GCN, STMGNN, TGN, AttentionLSTM, GraphSAGE
+from stm.models.batching.waves import Wave
+from stm.models.layers import GraphAttention, MemoryAttention
 
 # A triangle with a tail, and node 4 on its own.
 PAIRS = torch.tensor([[0, 0, 1, 2], [1, 2, 2, 3]])
 EDGES = torch.cat([PAIRS, PAIRS.flip(0)], dim=1)
 LOOPS = torch.arange(5).expand(2, -1)
 LOOPED = torch.cat([EDGES, LOOPS], dim=1)
-WAVE = Wave(*LOOPED, vacant=torch.zeros(1, 5, 1), elapsed=torch.zeros(5, 1, 1))
+WAVE = Wave(LOOPED, vacant=torch.zeros(1, 5, 1), elapsed=torch.zeros(5, 1, 1))
 
 
 @pytest.fixture(autouse=True)
@@ -85,11 +86,27 @@ def test_stm_gnn_follows_its_equations_over_three_days(spatial, temporal):
         assert model(snapshot).tolist() == pytest.approx(expected, abs=1e-7)
 
 
-def test_graph_attention_equals_gatconv():
-    theirs, ours, x = randomised(GATConv(3, 3)), GraphAttention(3), torch.randn(5, 3)
+@pytest.mark.parametrize("heads", [1, 2, 3])
+@pytest.mark.parametrize("scale", [1, 1000])
+def test_graph_attention_equals_gatconv_even_with_huge_scores(heads, scale):
+    theirs, ours = randomised(GATConv(6, 6 // heads, heads)), GraphAttention(6, heads)
+    theirs, ours, x = theirs.double(), ours.double(), scale * torch.randn(5, 6).double()
     copy_linear(ours.message, theirs.lin.weight, theirs.bias)
-    copy_linear(ours.score, torch.cat([theirs.att_src[0], theirs.att_dst[0]]) @ theirs.lin.weight)
-    assert_close(ours(x[:, None], *LOOPED)[:, 0], theirs(x, EDGES))
+    attention = torch.stack([theirs.att_src[0], theirs.att_dst[0]], dim=1)
+    copy_linear(ours.score, (attention @ theirs.lin.weight.view(heads, -1, 6)).flatten(0, 1))
+    assert_close(ours(x[:, None], LOOPED)[:, 0], theirs(x, EDGES))
+
+
+def test_memory_attention_equals_multiheadattention():
+    theirs, ours = torch.nn.MultiheadAttention(6, 2), randomised(MemoryAttention(6, 4, heads=2))
+    theirs.in_proj_weight[:] = torch.cat([ours.query.weight[0].T, torch.eye(6), torch.eye(6)])
+    theirs.out_proj.weight[:], theirs.out_proj.bias[:] = ours.value.weight[0].T, ours.value.bias[0]
+    memory, vacant = torch.randn(3, 5, 6), torch.zeros(3, 5, 1)
+    vacant[2, :2] = -torch.inf
+    recency = ours.recency.view(2, 1, 4)[..., :3].repeat(5, 1, 1)
+    expected, _ = theirs(memory[:1], memory, memory, vacant[..., 0].T, attn_mask=recency)
+    found = ours(memory[0, :, None], memory[1:, :, None], vacant)
+    assert_close(found[:, 0], expected[0].tanh())
 
 
 def test_graphsage_equals_sageconv():
@@ -100,39 +117,62 @@ def test_graphsage_equals_sageconv():
     assert_close(found, torch.nn.functional.elu(theirs(x, EDGES)))
 
 
-def test_the_lstm_equals_lstmcell():
-    theirs, ours = randomised(torch.nn.LSTMCell(3, 3)), AttentionLSTM(3, 3)
-    weight = torch.cat([theirs.weight_ih, theirs.weight_hh], dim=1)
-    bias = theirs.bias_ih + theirs.bias_hh
-    gates = [*range(6), *range(9, 12)]
-    copy_linear(ours.gates, weight[gates], bias[gates])
-    copy_linear(ours.candidate, weight[6:9], bias[6:9])
-    x, state = torch.randn(5, 3), torch.randn(5, 6)
-    found = ours.step(x[:, None], WAVE, torch.zeros(0, 5, 1, 3), state[:, None]).state[:, 0]
-    assert_close(found, torch.cat(theirs(x, state.chunk(2, dim=1)), dim=1))
+@pytest.mark.parametrize("layers", [1, 2])
+def test_the_lstm_equals_torchs(layers):
+    theirs, ours = randomised(torch.nn.LSTM(3, 3, layers)), AttentionLSTM(3, 3, layers=layers)
+    for layer, (ih, hh, *biases) in zip([ours, *ours.deeper], theirs.all_weights, strict=True):
+        weight, bias, gates = torch.cat([ih, hh], dim=1), sum(biases), [*range(6), *range(9, 12)]
+        copy_linear(layer.gates, weight[gates], bias[gates])
+        copy_linear(layer.candidate, weight[6:9], bias[6:9])
+    x, state = torch.randn(5, 3), torch.randn(5, layers, 2, 3)
+    found = ours.step(x[:, None], WAVE, torch.zeros(0, 5, 1, 3), state.view(5, 1, -1)).state
+    _, expected = theirs(x[None], tuple(state.permute(2, 1, 0, 3).contiguous()))
+    assert_close(found.view_as(state).permute(2, 1, 0, 3), torch.stack(expected))
 
 
-def test_tgn_equals_pygs_memory_and_transformerconv_over_three_days():
-    ours = randomised(TGN(3, 3, time_channels=2))
-    memory = TGNMemory(5, 3, 3, 2, IdentityMessage(3, 3, 2), MeanAggregator())
+@pytest.mark.parametrize(("heads", "layers"), [(1, 1), (2, 2)])
+def test_tgn_equals_pygs_memory_and_transformerconv_over_three_days(heads, layers):
+    ours = randomised(TGN(6, 6, time_channels=2, heads=heads, layers=layers))
+    memory = TGNMemory(5, 6, 6, 2, IdentityMessage(6, 6, 2), MeanAggregator())
     randomised(memory).eval()
-    conv = randomised(TransformerConv(3, 3, edge_dim=2))
+    convs = [randomised(TransformerConv(6, 6 // heads, heads, edge_dim=2)) for _ in range(layers)]
     ours.frequency[0], ours.phase[0] = memory.time_enc.lin.weight[:, 0], memory.time_enc.lin.bias
     copy_linear(ours.from_message, memory.gru.weight_ih, memory.gru.bias_ih)
     copy_linear(ours.from_memory, memory.gru.weight_hh, memory.gru.bias_hh)
-    for name in ("query", "key", "value", "skip", "edge"):
-        layer = getattr(conv, f"lin_{name}")
-        copy_linear(getattr(ours, name), layer.weight, layer.bias)
-    copy_linear(ours.embeddings[0], torch.eye(3), torch.zeros(3))
+    for own, conv in zip([ours, *ours.deeper], convs, strict=True):
+        for name in ("query", "key", "value", "skip", "edge"):
+            layer = getattr(conv, f"lin_{name}")
+            copy_linear(getattr(own, name), layer.weight, layer.bias)
+    copy_linear(ours.embeddings[0], torch.eye(6), torch.zeros(6))
     memory.reset_state()
 
     for day in (0, 2, 7):
-        x = torch.randn(5, 3)
+        x = torch.randn(5, 6)
         state, last = memory(torch.arange(5))
         age = memory.time_enc((day - last[LOOPED[0]]).float())
-        embedded = torch.nn.functional.elu(conv(x + state, LOOPED, age))
+        embedded = x + state
+        for conv in convs:
+            embedded = torch.nn.functional.elu(conv(embedded, LOOPED, age))
         expected = embedded @ ours.head.weight[0, :, 0] + ours.head.bias[0]
         assert_close(ours(Data(x=x, edge_index=EDGES, day=day)), expected)
         # PyG gives each event to both its ends, so a loop counts twice; so must every edge.
         source, destination = LOOPED
         memory.update_state(source, destination, torch.full_like(source, day), x[LOOPED].sum(0))
+
+
+@pytest.mark.parametrize("network", [STMGNN, AttentionLSTM, GAT, GraphSAGE, TGN, GCN])
+def test_dropout_acts_in_training_only(network):
+    x, plain, dropping = torch.randn(5, 3), network(3), network(3, dropout=0.5)
+    dropping.load_state_dict(plain.state_dict())
+    inputs = (x, EDGES) if network is GCN else (Data(x, EDGES), False)
+    assert not torch.allclose(dropping(*inputs), plain(*inputs))
+    assert_close(dropping.eval()(*inputs), plain(*inputs))
+
+
+@pytest.mark.parametrize("network", [STMGNN, AttentionLSTM, GAT, TGN])
+def test_unsound_options_are_refused(network):
+    wrong = {"heads": [0, 3, 10**9], "layers": [0, 1.5, None], "dropout": [1, -0.1, "half"]}
+    for name, values in wrong.items():
+        for value in values:
+            with pytest.raises(InputError, match=f"model.{name} is {value}"):
+                network(3, **{name: value})

@@ -9,24 +9,23 @@ from stm.models.gcn import GCN, propagate
 
 
 @settings(max_examples=25)
-@given(st.integers(0, 10**6), st.integers(1, 12), st.integers(0, 40))
-def test_outputs_and_gradients_equal_gcnconv(seed, nodes, edges):
+@given(st.integers(0, 10**6), st.integers(1, 12), st.integers(0, 40), st.integers(1, 3))
+def test_outputs_and_gradients_equal_gcnconv(seed, nodes, edges, layers):
     torch.manual_seed(seed)
-    x = torch.randn(nodes, 3, dtype=torch.double, requires_grad=True)
-    edge_index = torch.randint(nodes, (2, edges))
-    model, first, second = GCN(3, 4).double(), GCNConv(3, 4).double(), GCNConv(4, 4).double()
+    x = hidden = torch.randn(nodes, 3, dtype=torch.double, requires_grad=True)
+    edge_index, model = torch.randint(nodes, (2, edges)), GCN(3, 4, layers=layers).double()
+    convs = [GCNConv(4 if k else 3, 4).double() for k in range(layers)]
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter)
-    first.load_state_dict({"lin.weight": model.weight1.T, "bias": model.bias1})
-    second.load_state_dict({"lin.weight": model.weight2.T, "bias": model.bias2})
+    for k, conv in enumerate(convs, 1):
+        weight, bias = model.get_parameter(f"weight{k}"), model.get_parameter(f"bias{k}")
+        conv.load_state_dict({"lin.weight": weight.T, "bias": bias})
+        hidden = conv(hidden, edge_index).relu()
 
-    ours = model(x, edge_index)
-    theirs = (
-        second(first(x, edge_index).relu(), edge_index).relu() @ model.output[:, 0] + model.bias
-    )
+    ours, theirs = model(x, edge_index), hidden @ model.output[:, 0] + model.bias
     torch.testing.assert_close(ours, theirs)
     our_x, our_weight = torch.autograd.grad(ours.sin().sum(), [x, model.weight1])
-    their_x, their_weight = torch.autograd.grad(theirs.sin().sum(), [x, first.lin.weight])
+    their_x, their_weight = torch.autograd.grad(theirs.sin().sum(), [x, convs[0].lin.weight])
     torch.testing.assert_close((our_x, our_weight), (their_x, their_weight.T))
 
 
@@ -38,11 +37,15 @@ def test_a_directed_graph_takes_the_mean_over_senders():
 
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize("chosen", [[17, 3, 29], []])
-def test_chosen_nodes_get_the_outputs_of_the_whole_graph(directed, chosen):
+@pytest.mark.parametrize("layers", [1, 2, 3])
+def test_chosen_nodes_get_the_outputs_of_the_whole_graph(directed, chosen, layers):
     torch.manual_seed(0)
     x, edge_index = torch.randn(30, 3), torch.randint(30, (2, 60))
-    model, nodes = GCN(3, directed=directed), torch.tensor(chosen, dtype=torch.long)
-    part = model.forward_propagated(propagate(x, edge_index, directed, nodes))
+    model = GCN(3, directed=directed, root_weight=True, layers=layers)
+    for parameter in model.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    nodes = torch.tensor(chosen, dtype=torch.long)
+    part = model.forward_propagated(propagate(x, edge_index, directed, nodes, layers))
     torch.testing.assert_close(part, model(x, edge_index)[nodes])
 
 

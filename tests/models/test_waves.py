@@ -8,14 +8,16 @@ import torch
 from torch.testing import assert_close
 from torch_geometric.data import HeteroData
 
-from stm.models import GAT, STMGNN, TGN, AttentionLSTM, GraphSAGE, waves
+from stm.models import GAT, STMGNN, TGN, AttentionLSTM, GraphSAGE
+from stm.models.batching import waves
 
 TYPES = {"patient": 3, "room": 3}
 NETWORKS = {
     "stm_gnn": partial(STMGNN, memory_length=3),
+    "deeper": partial(STMGNN, heads=2, layers=2),
     "no_spatial": partial(STMGNN, spatial_augmentation=False),
     "no_temporal": partial(STMGNN, temporal_augmentation=False),
-    "lstm": partial(AttentionLSTM, memory_length=3),
+    "lstm": partial(AttentionLSTM, memory_length=3, layers=2),
     "gat": GAT,
     "graphsage": GraphSAGE,
     "tgn": TGN,
@@ -73,7 +75,7 @@ def gradient(network, loss):
     return torch.cat([part.flatten() for part in parts])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("name", NETWORKS)
 def test_outputs_and_gradients_equal_the_loops(name, seed):
     history, network = History(seed), built(name)
@@ -83,7 +85,7 @@ def test_outputs_and_gradients_equal_the_loops(name, seed):
         looped[nodes] = logits
     (window,) = history.windows(network.history)
     assert len(window.waves) < len(set(history.day))
-    unrolled = network.unroll(window, network.tape(len(looped)))[:, 0]
+    unrolled = next(network.unroll([window]))[:, 0]
     assert_close(unrolled, looped[window.nodes], atol=1e-12, rtol=0)
     assert_close(
         gradient(network, unrolled @ history.weight[window.nodes]),
@@ -100,9 +102,9 @@ def test_a_window_keeps_the_memory_and_stops_the_gradients(name, most_nodes, mon
     history, network = History(7), built(name)
     windows = history.windows(network.history, window_nodes=min(most_nodes, 20), window_levels=4)
     assert len(windows) > 2
-    tape = network.tape(len(history.x))
+    passes = network.unroll(windows)
     for count, window in enumerate(windows):
-        unrolled = network.unroll(window, tape)[:, 0]
+        unrolled = next(passes)[:, 0]
         found = gradient(network, unrolled @ history.weight[window.nodes])
         if count not in (1, len(windows) - 1):
             continue

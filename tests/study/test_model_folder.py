@@ -159,10 +159,10 @@ def test_a_change_to_any_file_of_a_saved_model_is_refused(saved, model):
     stm.load_model("again")
 
 
-@pytest.mark.parametrize("size", [{"hidden_channels": 10**6}, {"layers": 10**9}])
+@pytest.mark.parametrize("size", [{"hidden_channels": 10**6}, {"layers": 10**9}, {"heads": 10**9}])
 def test_a_huge_network_is_refused_before_it_is_built(saved, size):
     edit("gat/0/network.json", lambda content: content["architecture"].update(size))
-    with pytest.raises(stm.InputError, match=r"its architecture|more layers"):
+    with pytest.raises(stm.InputError, match=r"its architecture|more layers|must divide"):
         stm.load_model("gat")
 
 

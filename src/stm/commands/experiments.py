@@ -142,7 +142,7 @@ def _takes(spec: ModelSpec, params: Mapping[str, Any]) -> set[str]:
         return names
     learner = spec.learner()
     if hasattr(learner, "network"):
-        from stm.learners.network import TRAINING
+        from stm.learners.neural import TRAINING
 
         names |= set(TRAINING)
     if built := getattr(learner, "network", None) or getattr(learner, "estimator", None):

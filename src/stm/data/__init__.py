@@ -10,6 +10,7 @@ _HOMES = {
     "simulate": ".simulation",
     "build_task": ".targets.build",
     "build_snapshots": ".graphs.snapshots",
+    "build_stay_graph": ".graphs.snapshots",
 }
 __all__ = list(_HOMES)
 __getattr__ = exports(__name__, _HOMES)

@@ -1,47 +1,48 @@
 """Training the ward-stay GCN on propagation that is worked out once for each set of rows."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import save_file
-from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from stm.arrays import Floats, Ints
 from stm.data.features.encoder import Encoder
 from stm.data.features.ward_stay import FROM_NEIGHBOURS_LABELS
-from stm.data.graphs.stay_graph import MAX_LINKS, StayGraph, stay_graph
+from stm.data.graphs.stay_graph import MAX_LINKS, stay_graph
 from stm.data.targets.features import all_stay_features
-from stm.data.targets.folds import Fold
+from stm.data.targets.folds import Fold, Split
 from stm.data.targets.stay.target import as_stay_task
 from stm.data.targets.task import Task
-from stm.errors import InputError
-from stm.learners.learner import Learner, Trial, Validation
-from stm.learners.network_files import load_network
-from stm.models.gcn import GCN, Propagation, propagate
+from stm.errors import InputError, unknown
+from stm.learners.class_weights import prior_log_odds
+from stm.learners.learner import Trial
+from stm.learners.network_files import load_network, save_network
+from stm.learners.neural import Feed, NeuralLearner, Prepared
+from stm.models.gcn import GCN, propagate
 from stm.output import read_json, write_json
+from stm.training.policy import Policy
+from stm.training.trainer import Batches
 
 PAPER_THRESHOLD = 0.9
-CHECK_EVERY = 10
-"""Epochs between looks at the validation rows, which is when the host waits for the device."""
 
 
 @dataclass(frozen=True)
-class Options:
+class Options(Policy):
+    """A GCN takes one step in an epoch, and so runs more of them and is judged less often."""
+
+    validate_every = 10
+    weight_decay: float = 0.005
+    epochs: int = 400
+    patience: int = 40
     links: str = "in_ward"
     max_links: int = MAX_LINKS
     own_features: bool | None = None
     hidden: int = 32
-    epochs: int = 400
-    patience: int = 40
-    learning_rate: float = 0.01
-    weight_decay: float = 0.005
+    layers: int = 2
+    dropout: float = 0.0
     threshold: float | None = None
 
     def under(self, task: Task) -> "Options":
@@ -53,197 +54,105 @@ class Options:
             threshold=PAPER_THRESHOLD if hindsight and self.threshold is None else self.threshold,
         )
 
-    @classmethod
-    def of(cls, params: Mapping[str, Any]) -> "Options":
-        try:
-            options = cls(**params)
-            sound = min(options.hidden, options.epochs, options.patience, options.learning_rate) > 0
-            sound &= options.weight_decay >= 0 and (
-                options.threshold is None or 0 < options.threshold < 1
-            )
-        except TypeError as error:
-            raise InputError(f"These are not settings of a GCN: {error}.") from error
-        if not sound:
-            raise InputError(
-                "A GCN's hidden, epochs, patience and learning_rate must be above 0, its "
-                "weight_decay 0 or more, and its threshold between 0 and 1, or null."
-            )
-        return options
 
+class State(NamedTuple):
+    """A trained GCN.
 
-@dataclass(frozen=True)
-class Encoders:
-    """For the features that are passed along edges, and for those that join at the output."""
-
-    passed: Encoder
-    direct: Encoder
-
-
-@dataclass(frozen=True)
-class Batch:
-    graph: Propagation
-    direct: Tensor
-    label: Tensor
-
-
-@dataclass(frozen=True)
-class Data:
-    task: Task
-    fold: Fold
-    encoders: Encoders
-
-
-@dataclass(frozen=True)
-class State:
-    """`log_weight` is the log of the positives' weight in the loss."""
+    Attributes:
+        encoders: for the features that are `passed` along edges, and those that are `direct`.
+        log_weight: the log of the positives' weight in the loss, relative to the negatives'.
+    """
 
     model: GCN
-    encoders: Encoders
+    encoders: dict[str, Encoder]
     options: Options
     log_weight: float
 
 
-class GCNLearner(Learner[Data, State]):
+class GCNLearner(NeuralLearner[State]):
+    """Each split has its own trainer, and one batch."""
+
     uses_graph = True
 
+    def policy(self, params: Mapping[str, Any]) -> Options:
+        for name in sorted(params.keys() - asdict(Options())):
+            raise unknown("parameter of a GCN", name, asdict(Options()))
+        threshold = params.get("threshold")
+        if threshold is not None and not (isinstance(threshold, float) and 0 < threshold < 1):
+            raise InputError(f"model.threshold is {threshold}; give null, or between 0 and 1.")
+        return Options(**params)
+
     def view(self, task: Task, params: Mapping[str, Any]) -> object:
-        return _graph(task, Options.of(params)), task.view(all_stay_features)
+        options = self.policy(params)
+        return task.view(stay_graph, options.links, options.max_links), task.view(all_stay_features)
 
-    def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Data:
+    def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Prepared:
         seen = task.view(all_stay_features).iloc[task.rows["node"].to_numpy()[fold.train]]
-        from_labels = seen.columns.isin(FROM_NEIGHBOURS_LABELS)
-        parts = seen.loc[:, ~from_labels], seen.loc[:, from_labels]
-        return Data(task, fold, Encoders(*(Encoder.fit(x, task.owners[fold.train]) for x in parts)))
+        from_labels, owners = seen.columns.isin(FROM_NEIGHBOURS_LABELS), task.owners[fold.train]
+        parts = {"passed": seen.loc[:, ~from_labels], "direct": seen.loc[:, from_labels]}
+        return Prepared(task, fold, {name: Encoder.fit(x, owners) for name, x in parts.items()}, {})
 
-    def validate(self, data: Data, trials: Sequence[Trial]) -> list[Validation]:
-        """Trains the inner splits side by side, and keeps the epoch with the best pooled loss."""
-        batches: dict[str, list[Batch]] = {}
-        rows = [part for split in data.fold.inner for part in (split.train, split.validate)]
-        validations = []
-        for trial in trials:
-            options = Options.of(trial.params).under(data.task)
-            if options.links not in batches:
-                batches[options.links] = self._batches(data.task, data.encoders, options, rows)
-            train, held = batches[options.links][::2], batches[options.links][1::2]
-            fits = [_Fit(batch, options, trial.seed) for batch in train]
-            epochs, logits, trained = _stop_early(fits, held, options)
-            tuned = Trial({**trial.params, "epochs": epochs}, trial.seed)
-            validations.append(Validation(logits, tuned, trained * len(fits)))
-        return validations
+    def build(self, data: Prepared, trial: Trial) -> GCN:
+        options = self.policy(trial.params).under(data.task)
+        return GCN(**_architecture(data.encoders, options), root_weight=bool(options.own_features))
 
-    def fit(self, data: Data, trial: Trial) -> tuple[State, int]:
-        options = Options.of(trial.params).under(data.task)
-        (batch,) = self._batches(data.task, data.encoders, options, [data.fold.train])
-        fit = _Fit(batch, options, trial.seed)
-        fit.train(options.epochs)
-        return State(fit.model.cpu(), data.encoders, options, fit.log_weight), options.epochs
+    def feeds(self, data: Any, trial: Trial, network: Any, splits: Sequence[Split]) -> list[Feed]:
+        options = self.policy(trial.params)
+        if (key := (options.links, options.layers, *splits)) not in data.cache:
+            data.cache.clear()
+            rows = [part for split in splits for part in (split.train, split.validate)]
+            batches = self._batches(data.task, data.encoders, options, rows)
+            data.cache[key] = [([split], next(batches), next(batches)) for split in splits]
+        return data.cache[key]
+
+    def state_of(self, data: Prepared, trial: Trial, network: Any) -> State:
+        prior = prior_log_odds(data.task, data.fold.train)["clinical"]
+        return State(network, data.encoders, self.policy(trial.params).under(data.task), -prior)
 
     def predict(self, state: State, task: Task, rows: Ints) -> Floats:
-        (batch,) = self._batches(task, state.encoders, state.options, [rows])
-        with torch.no_grad():
-            raw = state.model.to(self.device).forward_propagated(batch.graph, batch.direct)
-        return raw.double().cpu().numpy() - state.log_weight
+        (batches,) = self._batches(task, state.encoders, state.options, [rows])
+        return self.logits(state.model, batches, task)[rows] - state.log_weight
 
     def cutoff(self, state: State) -> float | None:
-        threshold = state.options.threshold
-        return (
-            None if threshold is None else math.log(threshold / (1 - threshold)) - state.log_weight
-        )
+        chance = state.options.threshold
+        return None if chance is None else math.log(chance / (1 - chance)) - state.log_weight
 
     def save(self, state: State, folder: Path) -> None:
-        save_file(
-            {name: value.cpu() for name, value in state.model.state_dict().items()},
-            folder / "gcn.safetensors",
-        )
-        saved = {"encoders": asdict(state.encoders), "options": asdict(state.options)}
-        write_json(
-            {**saved, "log_weight": state.log_weight, "root_weight": state.model.root_weight},
-            folder / "gcn.json",
-        )
+        save_network(state.model, folder / "gcn.safetensors")
+        encoders = {name: encoder.to_json() for name, encoder in state.encoders.items()}
+        saved: dict[str, Any] = {"encoders": encoders, "options": asdict(state.options)}
+        saved |= {"log_weight": state.log_weight, "root_weight": state.model.root_weight}
+        write_json(saved, folder / "gcn.json")
 
     def load(self, folder: Path) -> State:
-        try:
-            saved = read_json(folder / "gcn.json")
-            encoders = Encoders(
-                *(Encoder.from_json(saved["encoders"][part]) for part in ("passed", "direct"))
-            )
-            shape = {
-                "in_channels": len(encoders.passed.names),
-                "hidden": saved["options"]["hidden"],
-                "direct_channels": len(encoders.direct.names),
-                "root_weight": saved.get("root_weight", False),
-            }
-            model = load_network(GCN, shape, folder / "gcn.safetensors")
-            return State(model, encoders, Options.of(saved["options"]), float(saved["log_weight"]))
-        except (OSError, KeyError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
-            raise InputError(f"The GCN in {folder} is damaged or incomplete: {error}") from error
+        saved = read_json(folder / "gcn.json")
+        encoders = {name: Encoder.from_json(each) for name, each in saved["encoders"].items()}
+        options = self.policy(saved["options"])
+        shape = _architecture(encoders, options) | {"root_weight": saved.get("root_weight", False)}
+        model = load_network(GCN, shape, folder / "gcn.safetensors")
+        return State(model, encoders, options, float(saved["log_weight"]))
 
     def _batches(
-        self, task: Task, encoders: Encoders, options: Options, row_sets: Sequence[Ints]
-    ) -> list[Batch]:
+        self, task: Task, encoders: dict[str, Encoder], options: Options, row_sets: Sequence[Ints]
+    ) -> Iterator[Batches]:
         """Each holds only what its rows hear from, so no later stay changes even the rounding."""
-        features, graph = task.view(all_stay_features), _graph(task, options)
-        x, direct = (
-            torch.from_numpy(e.transform(features)) for e in (encoders.passed, encoders.direct)
-        )
-        batches = []
-        for rows in row_sets:
+        features = task.view(all_stay_features)
+        graph = task.view(stay_graph, options.links, options.max_links)
+        x = {name: torch.from_numpy(each.transform(features)) for name, each in encoders.items()}
+        edge_index = torch.from_numpy(graph.edge_index)
+
+        def of(rows: Ints) -> Batches:
             nodes = torch.tensor(task.rows["node"].to_numpy()[rows])
-            spread = propagate(x, torch.from_numpy(graph.edge_index), graph.directed, nodes)
-            label = torch.tensor(
-                task.rows["label"].to_numpy()[rows], dtype=x.dtype, device=self.device
+            spread = propagate(x["passed"], edge_index, graph.directed, nodes, options.layers)
+            inputs = spread.to(self.device), x["direct"][nodes].to(self.device)
+            return Batches(
+                [rows], lambda gcn: iter([(0, gcn.forward_propagated(*inputs)[:, None])])
             )
-            batches.append(Batch(spread.to(self.device), direct[nodes].to(self.device), label))
-        return batches
+
+        return map(of, row_sets)
 
 
-def _graph(task: Task, options: Options) -> StayGraph:
-    return task.view(stay_graph, options.links, options.max_links)
-
-
-class _Fit:
-    def __init__(self, batch: Batch, options: Options, seed: int) -> None:
-        self.batch = batch
-        positives = float(batch.label.sum())
-        self.log_weight = math.log(max(len(batch.label) - positives, 1) / max(positives, 1))
-        self.model = GCN(
-            batch.graph.inputs.shape[1],
-            options.hidden,
-            batch.direct.shape[1],
-            generator=torch.Generator().manual_seed(seed),
-            root_weight=bool(options.own_features),
-        ).to(batch.label.device)
-        self._optimiser = torch.optim.Adam(
-            self.model.parameters(), options.learning_rate, weight_decay=options.weight_decay
-        )
-        self._weight = batch.label.new_tensor(math.exp(self.log_weight))
-
-    def raw(self, batch: Batch) -> Tensor:
-        return self.model.forward_propagated(batch.graph, batch.direct)
-
-    def loss(self, raw: Tensor, label: Tensor) -> Tensor:
-        return binary_cross_entropy_with_logits(raw, label, pos_weight=self._weight)
-
-    def train(self, epochs: int) -> None:
-        for _ in range(epochs):
-            self._optimiser.zero_grad()
-            self.loss(self.raw(self.batch), self.batch.label).backward()
-            self._optimiser.step()
-
-
-def _stop_early(fits: list[_Fit], held: list[Batch], options: Options) -> tuple[int, Floats, int]:
-    """The best epoch, its pooled log-odds, and the number of epochs trained."""
-    best_loss, best_epoch, best_logits, epoch = math.inf, options.epochs, np.zeros(0), 0
-    while fits and epoch < min(options.epochs, best_epoch + options.patience):
-        more = min(CHECK_EVERY, options.epochs - epoch)
-        loss, logits = 0.0, []
-        for fit, batch in zip(fits, held, strict=True):
-            fit.train(more)
-            with torch.no_grad():
-                raw = fit.raw(batch)
-            loss += float(fit.loss(raw, batch.label)) * len(raw)
-            logits.append(raw.double().cpu().numpy() - fit.log_weight)
-        epoch += more
-        if loss < best_loss or not len(best_logits):
-            best_loss, best_epoch, best_logits = loss, epoch, np.concatenate(logits)
-    return best_epoch, best_logits, epoch
+def _architecture(encoders: dict[str, Encoder], options: Options) -> dict[str, Any]:
+    widths = {"in_channels": encoders["passed"], "direct_channels": encoders["direct"]}
+    own = {name: getattr(options, name) for name in ("hidden", "layers", "dropout")}
+    return own | {name: len(encoder.names) for name, encoder in widths.items()}

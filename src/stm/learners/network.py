@@ -3,52 +3,45 @@
 import copy
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import save_file
 from torch import nn
 
-from stm.arrays import Floats, Ints, pick
+from stm.arrays import Floats, Ints
 from stm.data.features.encoder import Encoder
 from stm.data.graphs.node_features import NodeFeatures, encode_nodes, fit_encoders, node_features
 from stm.data.graphs.snapshot_graph import SnapshotGraph, snapshot_graph
 from stm.data.targets.folds import Fold, Split
 from stm.data.targets.task import Task
-from stm.learners.class_weights import balancing_weights, for_rows, prior_log_odds
-from stm.learners.course import Course, Lesson
-from stm.learners.learner import Learner, Trial, Validation
-from stm.learners.network_files import load_network
-from stm.learners.repeatable import repeatable, seeded
-from stm.learners.replicas import Replicas
+from stm.learners.class_weights import for_rows, prior_log_odds
+from stm.learners.learner import Trial
+from stm.learners.network_files import load_network, save_network
+from stm.learners.neural import TRAINING, Feed, NeuralLearner, Prepared
 from stm.memory import release_memory
-from stm.models.network import SnapshotNetwork
-from stm.models.waves import Window, schedule
+from stm.models.batching.waves import Window, schedule
+from stm.models.layers.ordinary import adapt_layers
+from stm.models.snapshot_network import SnapshotNetwork
 from stm.output import read_json, write_json
-
-TRAINING = {"learning_rate": 0.01, "weight_decay": 0.001, "epochs": 100, "patience": 10}
-"""The parameters that steer training, with their defaults. The others go to the network."""
+from stm.training.own_networks import examine
+from stm.training.repeatable import repeatable
+from stm.training.trainer import Batches
 
 MAX_WINDOW_LOAD = 200_000
-MAX_TAPE_LOAD = 2_500_000
+MAX_BUFFER_LOAD = 2_500_000
 """Limits on nodes x replicas, which set the size of a group from the training data alone."""
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class Training(Prepared):
     """A fold's nodes, up to its last training day."""
 
-    task: Task
-    fold: Fold
-    encoders: dict[str, Encoder]
     features: NodeFeatures
     nodes: int
-    windows: dict[int, list[Window]] = field(default_factory=dict)
 
     @property
     def in_channels(self) -> dict[str, int]:
@@ -60,15 +53,14 @@ class Training:
         return encode_nodes(self.features, self.encoders, self.nodes)
 
 
-@dataclass(frozen=True, eq=False)
-class Trained:
+class Trained(NamedTuple):
     network: Any
     architecture: dict[str, Any]
     encoders: dict[str, Encoder]
     offsets: dict[str, float]
 
 
-class NetworkLearner(Learner[Training, Trained]):
+class NetworkLearner(NeuralLearner[Trained]):
     """For any `SnapshotNetwork`. Inner splits share their outer fold's scaling and tensors."""
 
     def __init__(self, network: type[nn.Module], device: str = "cpu") -> None:
@@ -80,78 +72,62 @@ class NetworkLearner(Learner[Training, Trained]):
         return task.view(node_features)
 
     def graph_kind(self, task: Task, params: Mapping[str, Any]) -> str:
-        settings = task.settings
-        if (
-            not self.uses_graph
-            or settings.target.unit != "stay"
-            or (task.record.stays["room"] >= 0).any()
-        ):
+        graph, by_stay = task.settings.graph, task.settings.target.unit == "stay"
+        if not (self.uses_graph and by_stay) or (task.record.stays["room"] >= 0).any():
             return "snapshots"
         # With no rooms, patients meet only through the memory of their ward's node.
-        through_ward = settings.graph.nodes == "present" and self._has_memory(params)
-        return "snapshots" if through_ward else "stays"
+        return "snapshots" if graph.nodes == "present" and self._has_memory(params) else "stays"
 
     def _has_memory(self, params: Mapping[str, Any]) -> bool:
-        own = {name: value for name, value in params.items() if name not in TRAINING}
         with torch.device("meta"):
-            return bool(self.network(in_channels={"clinical": 1}, **own).history)
+            return bool(self.network(**_architecture({"clinical": 1}, params)).history)
 
     def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Training:
         features = self.view(task, params)
         shared = not getattr(self.network, "uses_node_types", False)
         encoders = fit_encoders(task, features, fold.train, shared)
         nodes = nodes_through(task.view(snapshot_graph), fold.train)
-        return Training(task, fold, encoders, features, nodes)
+        return Training(task, fold, encoders, {}, features, nodes)
 
-    def validate(self, data: Training, trials: Sequence[Trial]) -> list[Validation]:
-        splits, outcomes = data.fold.inner, {}
-        snapshots = sum(count_snapshots(data.task, split.train) for split in splits)
-        with repeatable(self.device):
-            for group in self._groups(data, trials):
-                members = [trials[k] for k in group]
-                course, replicas = self.assemble(data, members, splits)
-                steering = TRAINING | dict(members[0].params)
-                ended = course.run(replicas, int(steering["epochs"]), int(steering["patience"]))
-                for k, logits, best, ran in zip(group, *ended, strict=True):
-                    refit = trials[k].but(epochs=int(best))
-                    outcomes[k] = Validation(logits, refit, snapshots * int(ran))
-        return [outcomes[k] for k in range(len(trials))]
+    def build(self, data: Training, trial: Trial) -> Any:
+        network = self.network(**_architecture(data.in_channels, trial.params))
+        adapt_layers(network, replica_axis=False)
+        examine(network, data.in_channels)
+        return network
 
-    def fit(self, data: Training, trial: Trial) -> tuple[Trained, int]:
-        train, epochs = data.fold.train, int(trial.params.get("epochs", TRAINING["epochs"]))
-        with repeatable(self.device):
-            course, replicas = self.assemble(data, [trial], [Split(train, train[:0])])
-            for _ in islice(course.epochs(replicas), epochs):
-                pass
-        return self._trained(data, trial, replicas.network), epochs * count_snapshots(
-            data.task, train
-        )
+    def groups(self, data: Training, trials: Sequence[Trial]) -> Iterator[list[int]]:
+        """Trials that differ only in their optimiser's settings, as many as memory allows."""
+        shapes = defaultdict(list)
+        for k, trial in enumerate(trials):
+            fixed = {**trial.params, "learning_rate": None, "weight_decay": None}
+            shapes[repr(sorted(fixed.items()))].append(k)
+        for members in shapes.values():
+            network, replicas = self.initial(data, trials[members[0]]), 1
+            if network.stackable:
+                sizes = [len(window.nodes) for window in self._windows(data, network.history)]
+                replicas = min(MAX_WINDOW_LOAD // max(sizes), MAX_BUFFER_LOAD // sum(sizes))
+            groups = -(-len(members) // max(replicas // len(data.fold.inner), 1))
+            yield from (group.tolist() for group in np.array_split(members, groups))
 
-    def assemble(
-        self, data: Training, trials: Sequence[Trial], splits: Sequence[Split]
-    ) -> tuple[Course, Replicas]:
-        """A replica for each trial and split, and the course that trains them."""
-        networks = [self._initial(data, trial) for trial in trials]
-        steering = [TRAINING | dict(trial.params) for trial in trials for _ in splits]
-        replicas = Replicas(
-            [network for network in networks for _ in splits],
-            [each["learning_rate"] for each in steering],
-            [each["weight_decay"] for each in steering],
-            self.device,
-        )
-        graph = data.task.view(snapshot_graph)
-        rows = graph.nodes["row"].to_numpy()[: data.nodes]
-        label = pick(data.task.rows["label"], rows)
-        lessons = [
-            Lesson(
-                graph.node_of_row[split.train],
-                balancing_weights(data.task, split.train),
-                graph.node_of_row[split.validate],
-                for_rows(data.task, prior_log_odds(data.task, split.train), split.validate),
-            )
-            for split in splits
-        ]
-        return Course(self._windows(data, networks[0].history), label, lessons), replicas
+    def feeds(self, data: Any, trial: Trial, network: Any, splits: Sequence[Split]) -> list[Feed]:
+        windows = self._windows(data, network.history)
+        row = data.task.view(snapshot_graph).nodes["row"].to_numpy()
+        targets = [row[window.nodes] for window in windows]
+        batches = Batches(targets, lambda network: enumerate(network.unroll(windows)))
+        if network.stackable:
+            return [(splits, batches, batches if network.dropout_rate else None)]
+        return [([split], batches, batches) for split in splits]
+
+    def state_of(self, data: Training, trial: Trial, network: Any) -> Trained:
+        # Again, since weights that started at zero may have hidden what the network does.
+        examine(network, data.in_channels)
+        architecture = _architecture(data.in_channels, trial.params)
+        offsets = prior_log_odds(data.task, data.fold.train)
+        return Trained(network, architecture, data.encoders, offsets)
+
+    def count_snapshots(self, task: Task, rows: Ints) -> int:
+        graph = task.view(snapshot_graph)
+        return len(np.unique(graph.nodes["snapshot"].to_numpy()[graph.node_of_row[rows]]))
 
     def predict(self, state: Trained, task: Task, rows: Ints) -> Floats:
         graph = task.view(snapshot_graph)
@@ -160,18 +136,10 @@ class NetworkLearner(Learner[Training, Trained]):
         return logits + for_rows(task, state.offsets, rows)
 
     def save(self, state: Trained, folder: Path) -> None:
-        weights = state.network.state_dict()
-        save_file(
-            {name: w.clone().contiguous() for name, w in weights.items()},
-            folder / "weights.safetensors",
-        )
+        save_network(state.network, folder / "weights.safetensors")
         encoders = [[name, encoder.to_json()] for name, encoder in state.encoders.items()]
-        content = {
-            "architecture": state.architecture,
-            "encoders": encoders,
-            "offsets": state.offsets,
-        }
-        write_json(content, folder / "network.json")
+        content = {"architecture": state.architecture, "offsets": state.offsets}
+        write_json(content | {"encoders": encoders}, folder / "network.json")
 
     def load(self, folder: Path) -> Trained:
         content = read_json(folder / "network.json")
@@ -181,37 +149,16 @@ class NetworkLearner(Learner[Training, Trained]):
         encoders = {name: Encoder.from_json(encoder) for name, encoder in content["encoders"]}
         return Trained(network, content["architecture"], encoders, content["offsets"])
 
-    def _architecture(self, data: Training, trial: Trial) -> dict[str, Any]:
-        own = {name: value for name, value in trial.params.items() if name not in TRAINING}
-        return {"in_channels": data.in_channels, **own}
-
-    def _initial(self, data: Training, trial: Trial) -> Any:
-        with seeded(trial.seed):
-            return self.network(**self._architecture(data, trial))
-
-    def _trained(self, data: Training, trial: Trial, network: nn.Module) -> Trained:
-        offsets = prior_log_odds(data.task, data.fold.train)
-        return Trained(network.cpu(), self._architecture(data, trial), data.encoders, offsets)
-
     def _windows(self, data: Training, history: int) -> list[Window]:
-        if history not in data.windows:
+        if history not in data.cache:
             graph = data.task.view(snapshot_graph)
-            data.windows[history] = list(windows_of(graph, data.x, history, self.device))
+            data.cache[history] = list(windows_of(graph, data.x, history, self.device))
             release_memory()
-        return data.windows[history]
+        return data.cache[history]
 
-    def _groups(self, data: Training, trials: Sequence[Trial]) -> Iterator[list[int]]:
-        """Trials that differ only in their optimiser's settings, as many as memory allows."""
-        shapes = defaultdict(list)
-        for k, trial in enumerate(trials):
-            fixed = {**trial.params, "learning_rate": None, "weight_decay": None}
-            shapes[repr(sorted(fixed.items()))].append(k)
-        for members in shapes.values():
-            history = self._initial(data, trials[members[0]]).history
-            sizes = [len(window.nodes) for window in self._windows(data, history)]
-            replicas = min(MAX_WINDOW_LOAD // max(sizes), MAX_TAPE_LOAD // sum(sizes))
-            groups = -(-len(members) // max(replicas // len(data.fold.inner), 1))
-            yield from (group.tolist() for group in np.array_split(members, groups))
+
+def _architecture(in_channels: dict[str, int], params: Mapping[str, Any]) -> dict[str, Any]:
+    return {"in_channels": in_channels} | {k: v for k, v in params.items() if k not in TRAINING}
 
 
 def replay(
@@ -224,18 +171,19 @@ def replay(
     """Run through the history; return the logits of `rows`, and what they were read out from."""
     # Later snapshots share waves with earlier ones. In double precision, the rounding that this
     # changes, or that more threads do, stays far below the digits that we report.
-    network = copy.deepcopy(network).to(device, torch.float32)
+    network = copy.deepcopy(network).to(device, torch.float32).eval()
     asked = np.full(sum(map(len, x.values())), -1)
     asked[graph.node_of_row[rows]] = np.arange(len(rows))
-    logits, outs = np.empty(len(rows)), np.empty((len(rows), network.head.weight.shape[1]))
+    logits, outs = np.empty(len(rows)), np.empty((len(rows), 0))
     with repeatable(device, one_thread=False), torch.no_grad():
-        # The tape stays in single precision, as it is most of the memory used.
-        tape = network.tape(len(asked))
+        # The buffer stays in single precision, as it is most of the memory used.
+        buffer = network.memory_buffer(len(asked))
         network.double()
         for window in windows_of(graph, x, network.history, device, torch.float64):
             here = np.flatnonzero(asked[window.nodes] >= 0)
-            out, at = network.represent(window, tape)[here], asked[window.nodes[here]]
+            out, at = network.represent(window, buffer)[here], asked[window.nodes[here]]
             logits[at] = network.read_out(out, window.node_type[here])[:, 0].cpu().numpy()
+            outs = outs if outs.shape[1] else np.empty((len(rows), out.shape[2]))
             outs[at] = out[:, 0].cpu().numpy()
     return logits, outs
 
@@ -245,11 +193,6 @@ def nodes_through(graph: SnapshotGraph, rows: Ints) -> int:
     snapshot = graph.nodes["snapshot"].to_numpy()
     last = snapshot[graph.node_of_row[rows]].max(initial=-1)
     return int(np.searchsorted(snapshot, last, side="right"))
-
-
-def count_snapshots(task: Task, rows: Ints) -> int:
-    graph = task.view(snapshot_graph)
-    return len(np.unique(graph.nodes["snapshot"].to_numpy()[graph.node_of_row[rows]]))
 
 
 def windows_of(

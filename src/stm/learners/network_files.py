@@ -1,12 +1,18 @@
-"""Opening a network that came from someone else, in no more memory than its file takes."""
+"""A network's weights on disk. One from someone else opens in no more memory than its file."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from torch.nn.parameter import is_lazy
+
+
+def save_network(network: torch.nn.Module, path: Path) -> None:
+    """A lazy layer that was never called has no weights."""
+    weights = network.state_dict().items()
+    save_file({name: w.cpu().clone().contiguous() for name, w in weights if not is_lazy(w)}, path)
 
 
 def load_network(kind: Any, architecture: Mapping[str, Any], path: Path) -> Any:
@@ -17,8 +23,9 @@ def load_network(kind: Any, architecture: Mapping[str, Any], path: Path) -> Any:
     with torch.device("meta"):
         wanted = kind(**architecture).state_dict()
     for name, tensor in wanted.items():
-        if name not in weights or not (is_lazy(tensor) or tensor.shape == weights[name].shape):
+        if not is_lazy(tensor) and (name not in weights or tensor.shape != weights[name].shape):
             raise ValueError(f"its weights do not fit its architecture, at {name}")
     network = kind(**architecture)
-    network.load_state_dict(weights)
-    return network
+    if network.load_state_dict(weights, strict=False).unexpected_keys:
+        raise ValueError("it has weights that its architecture has no place for")
+    return network.eval()

@@ -11,9 +11,9 @@ from safetensors.torch import save_file
 from stm.data.features.encoder import Encoder
 from stm.data.graphs.snapshot_graph import NODE_TYPES
 from stm.learners.network_files import load_network
-from stm.learners.repeatable import seeded
 from stm.models.stm_gnn import STMGNN
 from stm.output import whole
+from stm.training.repeatable import seeded
 
 PACKAGED = Path(__file__).with_name("pretrained.safetensors")
 

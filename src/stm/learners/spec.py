@@ -105,8 +105,9 @@ class ModelSpec:
         from torch.nn import Module
 
         from stm.learners.module import ModuleLearner
-        from stm.learners.network import TRAINING, NetworkLearner
-        from stm.models.network import SnapshotNetwork
+        from stm.learners.network import NetworkLearner
+        from stm.learners.neural import TRAINING
+        from stm.models.snapshot_network import SnapshotNetwork
 
         if not (isinstance(target, type) and issubclass(target, Module)):
             raise InputError(

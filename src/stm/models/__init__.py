@@ -9,8 +9,8 @@ _HOMES = {
     "GraphSAGE": ".graphsage",
     "TGN": ".tgn",
     "GCN": ".gcn",
-    "SnapshotNetwork": ".network",
-    "Step": ".network",
+    "SnapshotNetwork": ".snapshot_network",
+    "Step": ".snapshot_network",
 }
 __all__ = list(_HOMES)
 __getattr__ = exports(__name__, _HOMES)

@@ -1,6 +1,7 @@
 """Snapshots as PyG `HeteroData`, for a training loop of the user's own."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING, Any, overload
 
@@ -18,7 +19,7 @@ from stm.data.targets.task import Task
 from stm.settings import Settings
 
 if TYPE_CHECKING:
-    from torch_geometric.data import HeteroData
+    from torch_geometric.data import Data, HeteroData
 
 
 class Snapshots(Sequence["HeteroData"]):
@@ -108,4 +109,42 @@ def build_snapshots(
         limit = parse_day(scale_before, "scale_before")
     return Snapshots(
         task, fit_encoders(task, task.view(node_features), np.flatnonzero(day < limit))
+    )
+
+
+def build_stay_graph(
+    cohort: Cohort, settings: Settings | None = None, scale_before: str | None = None
+) -> "Data":
+    """The cohort's ward stays as one graph, with features and edges that obey the time rule.
+
+    Args:
+        cohort: it must have stays.
+        settings: `target.unit` is always `stay`. Stays are linked as for `gcn_in_ward` or, with
+            `graph.staff`, as for `gcn_all_links`.
+        scale_before: as for `build_snapshots`.
+
+    Returns:
+        `x` and `edge_index`; for each stay, the `day` of its features (since 1970), and `y`,
+        `known_day`, `n_id` and `row` as in `Snapshots`; `feature_names`; and `directed`, for `GCN`.
+
+    Example:
+        >>> from stm.data import simulate
+        >>> from stm.models import GCN
+        >>> data = build_stay_graph(simulate("unit", days=30).cohort)
+        >>> model = GCN(data.num_features, directed=data.directed)
+        >>> model(data.x, data.edge_index).shape == data.y.shape
+        True
+    """
+    from torch_geometric.data import Data
+
+    settings = settings or Settings()
+    target, graph = replace(settings.target, unit="stay"), replace(settings.graph, kind="stays")
+    whole = build_snapshots(cohort, replace(settings, target=target, graph=graph), scale_before)
+    (stays,) = whole
+    return Data(
+        **stays["clinical"],
+        edge_index=stays["clinical", "clinical"].edge_index,
+        day=torch.tensor(whole.task.view(snapshot_graph).nodes["day"].to_numpy()),
+        directed=target.results_known == "reported",
+        feature_names=whole.feature_names["clinical"],
     )

@@ -1,6 +1,6 @@
-"""Every node's memory entry and state, in two buffers that gradients flow through.
+"""Every node's memory entry and state, in two tensors that gradients flow through.
 
-Updating a memory tensor under autograd copies all of it at each wave, in both directions. The tape
+Updating a memory tensor under autograd copies all of it at each wave, in both directions. A buffer
 is written in place instead, and its backward pass touches only the slots that were read.
 """
 
@@ -9,10 +9,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from stm.models.waves import Slots, Window
+from stm.models.batching.waves import Slots, Window
 
 
-class Tape:
+class MemoryBuffer:
+    """The memory of a pass over windows. A node's slot is written once, and read many times."""
+
     def __init__(self, nodes: int, like: Tensor, entry_channels: int, state_channels: int) -> None:
         """`like` gives the replicas, as its length, and the type and device to store in."""
         self.entries = like.new_empty(nodes + 1, len(like), entry_channels)
@@ -51,16 +53,21 @@ class _Advance(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, entry: Tensor, state: Tensor, tape: Tape, written: Slots, following: Slots
+        ctx: Any,
+        entry: Tensor,
+        state: Tensor,
+        buffer: MemoryBuffer,
+        written: Slots,
+        following: Slots,
     ) -> tuple[Tensor, Tensor]:
-        ctx.tape, ctx.written, ctx.following = tape, written, following
-        tape.write(written, entry, state)
-        return tape.read(following)
+        ctx.buffer, ctx.written, ctx.following = buffer, written, following
+        buffer.write(written, entry, state)
+        return buffer.read(following)
 
     @staticmethod
     def backward(ctx: Any, past: Tensor, state: Tensor) -> tuple[Tensor | None, ...]:
-        tape, read = ctx.tape, ctx.following.past_in_window
-        tape.entry_gradients.index_add_(0, read, past.flatten(0, 1))
-        tape.state_gradients.index_add_(0, read[: len(state)], state)
-        own = slice(ctx.written.start - tape.offset, ctx.written.stop - tape.offset)
-        return tape.entry_gradients[own], tape.state_gradients[own], None, None, None
+        buffer, read = ctx.buffer, ctx.following.past_in_window
+        buffer.entry_gradients.index_add_(0, read, past.flatten(0, 1))
+        buffer.state_gradients.index_add_(0, read[: len(state)], state)
+        own = slice(ctx.written.start - buffer.offset, ctx.written.stop - buffer.offset)
+        return buffer.entry_gradients[own], buffer.state_gradients[own], None, None, None

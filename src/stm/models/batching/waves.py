@@ -5,16 +5,15 @@ Snapshots of one day never read each other's memory, so there are never more lev
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-Ints = NDArray[np.int64]
+from stm.arrays import Ints
 
 WINDOW_NODES = 1024
 WINDOW_LEVELS = 8
@@ -23,23 +22,22 @@ MAX_WINDOW_NODES = 32768
 `WINDOW_LEVELS` levels, or else at `MAX_WINDOW_NODES`. That bounds memory on any history."""
 
 
-@dataclass(frozen=True, eq=False)
-class Wave:
-    """Attributes:
-    sender, receiver: edges, with a loop on each node.
-    vacant: `[k + 1, nodes, 1]`; -inf for each place in a node's memory that is not filled.
-    elapsed: `[nodes, 1, 1]` days since each entity's previous entry, or 0.
+class Wave(NamedTuple):
+    """Snapshots that are run together, as one graph.
+
+    Attributes:
+        edge_index: `[2, edges]`, as in PyG, with a loop on each node.
+        vacant: `[k + 1, nodes, 1]`; -inf for each place in a node's memory that is not filled.
+        elapsed: `[nodes, 1, 1]` days since each entity's previous entry, or 0.
     """
 
-    sender: Tensor
-    receiver: Tensor
+    edge_index: Tensor
     vacant: Tensor
     elapsed: Tensor
 
 
-@dataclass(frozen=True, eq=False)
-class Slots:
-    """Where a wave's memory is on the tape. Slot 0 stays empty; a node's slot is 1 + its position.
+class Slots(NamedTuple):
+    """Where a wave's memory is in the buffer. Slot 0 stays empty; a node's is 1 + its position.
 
     `past` lists the slots of each node's earlier entries as `[k, nodes]`, flattened, and
     `past_in_window` the same from the window's start, with 0 for those before it.
@@ -51,8 +49,7 @@ class Slots:
     past_in_window: Tensor
 
 
-@dataclass(frozen=True, eq=False)
-class Window:
+class Window(NamedTuple):
     """Consecutive waves.
 
     Attributes:
@@ -81,11 +78,15 @@ def schedule(
     window_nodes: int = WINDOW_NODES,
     window_levels: int = WINDOW_LEVELS,
 ) -> Iterator[Window]:
-    """Args:
-    x: for each node type, in the order of their codes, the features of its nodes.
-    node_type, entity, day, snapshot: for each node, by snapshot, and snapshots by day.
-    edges: `[2, E]`, each within one snapshot, without loops.
-    history: how many earlier entries of its entity a node reads.
+    """Cut a history into windows of waves.
+
+    `node_type`, `entity`, `day` and `snapshot` have a value for each node, in the order of the
+    snapshots, which are in the order of their days.
+
+    Args:
+        x: for each node type, in the order of their codes, the features of its nodes.
+        edges: `[2, E]`, each within one snapshot, without loops.
+        history: how many earlier entries of its entity a node reads.
     """
     count = len(entity)
     if not count:
@@ -115,9 +116,7 @@ def schedule(
             read = read[: max(read.any(axis=1).sum(), 1)]
             vacant = np.where(np.vstack([np.ones(stop - start), read]), 0, -np.inf)[..., None]
             waited = elapsed[start:stop, None, None]
-            waves.append(
-                Wave(tensor(links[0]), tensor(links[1]), tensor(vacant, True), tensor(waited, True))
-            )
+            waves.append(Wave(tensor(links), tensor(vacant, True), tensor(waited, True)))
             nearby = np.maximum(read - cuts[0], 0)
             slots.append(Slots(start + 1, stop + 1, tensor(read.ravel()), tensor(nearby.ravel())))
         members = nodes[cuts[0] : cuts[-1]]

@@ -13,11 +13,11 @@ class _Trace(NamedTuple):
     day: float
 
 
-class Memory:
+class EntityMemory:
     """What is written on one day can be read from the next. It is never part of a `state_dict`."""
 
-    def __init__(self, history: int) -> None:
-        self.history = history
+    def __init__(self, history: int, entry_channels: int, state_channels: int) -> None:
+        self.history, self._widths = history, (entry_channels, state_channels)
         self.reset()
 
     def reset(self) -> None:
@@ -42,12 +42,10 @@ class Memory:
                     self._traces[entity] = _Trace((entry, *older)[: self.history], state, self._day)
             self._pending, self._day = [], float(day)
 
-    def read(
-        self, entities: Sequence[Hashable], like: Tensor, entry_channels: int, state_channels: int
-    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def read(self, entities: Sequence[Hashable], like: Tensor) -> tuple[Tensor, ...]:
         """`past`, `state`, `vacant` and `elapsed`, shaped as for a wave."""
-        no_entry = like.new_zeros(len(like), entry_channels)
-        blank = _Trace((), like.new_zeros(len(like), state_channels), self._day)
+        no_entry, no_state = (like.new_zeros(like.shape[1], width) for width in self._widths)
+        blank = _Trace((), no_state, self._day)
         traces = [self._traces.get(entity, blank) for entity in entities]
         depth = max((len(trace.entries) for trace in traces), default=0)
         padded = [(*trace.entries, *[no_entry] * (depth - len(trace.entries))) for trace in traces]
@@ -59,12 +57,8 @@ class Memory:
         filled = like.new_tensor([len(trace.entries) for trace in traces])
         vacant = (torch.arange(depth + 1, device=like.device)[:, None] <= filled).to(like).log()
         elapsed = like.new_tensor([self._day - trace.day for trace in traces])
-        return (
-            past[1:].view(depth, len(traces), *no_entry.shape),
-            state[1:],
-            vacant.unsqueeze(2),
-            elapsed.view(-1, 1, 1),
-        )
+        past = past[1:].view(depth, len(traces), *no_entry.shape)
+        return past, state[1:], vacant.unsqueeze(2), elapsed.view(-1, 1, 1)
 
     def write(self, entities: Sequence[Hashable], entries: Tensor, states: Tensor) -> None:
         if self.history:
