@@ -100,7 +100,8 @@ def test_dropout_is_on_in_training_and_off_in_validation(task):
     def logits(**params):
         return learner.validate(data, [Trial({"epochs": 1, **params}, 0)])[0].logits
 
-    np.testing.assert_array_equal(logits(dropout=0.5, learning_rate=0), logits(learning_rate=0))
+    still = {"learning_rate": 1e-20}
+    np.testing.assert_allclose(logits(dropout=0.5, **still), logits(**still), atol=1e-6)
     assert np.abs(logits(dropout=0.5) - logits(dropout=1e-9)).max() > 1e-3
 
 

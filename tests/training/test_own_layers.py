@@ -125,26 +125,21 @@ def test_pygs_layer_in_a_step_gives_what_it_gives_alone():
 
 
 @pytest.mark.parametrize(
-    "layer", [pyg.LayerNorm(8), pyg.GraphNorm(8), nn.BatchNorm1d(8, track_running_stats=False)]
+    "layers",
+    [
+        {"norm": pyg.LayerNorm(8)},
+        {"norm": pyg.GraphNorm(8)},
+        {"norm": nn.BatchNorm1d(8, track_running_stats=False)},
+        {"sage": pyg.SAGEConv(8, 8, flow="target_to_source")},
+    ],
 )
-def test_a_layer_that_pools_over_days_is_refused(task, layer):
+def test_a_layer_that_hears_from_later_days_or_from_guests_is_refused(task, layers):
     class Pooling(InStep):
         def __init__(self, in_channels):
             super().__init__(in_channels)
-            self.norm = layer
+            self._modules.update(layers)
 
     learner, data = prepared(Pooling, task)
-    with pytest.raises(stm.InputError, match="time rule"):
-        learner.validate(data, [Trial({}, 0)])
-
-
-def test_a_layer_that_listens_to_guests_is_refused(task):
-    class Backward(InStep):
-        def __init__(self, in_channels):
-            super().__init__(in_channels)
-            self.sage = pyg.SAGEConv(8, 8, flow="target_to_source")
-
-    learner, data = prepared(Backward, task)
     with pytest.raises(stm.InputError, match="time rule"):
         learner.validate(data, [Trial({}, 0)])
 

@@ -16,12 +16,13 @@ from stm.data.targets.features import all_stay_features
 from stm.data.targets.folds import Fold, Split
 from stm.data.targets.stay.target import as_stay_task
 from stm.data.targets.task import Task
-from stm.errors import InputError, unknown
+from stm.errors import unknown
 from stm.learners.class_weights import prior_log_odds
 from stm.learners.learner import Trial
 from stm.learners.network_files import load_network, save_network
 from stm.learners.neural import Feed, NeuralLearner, Prepared
 from stm.models.gcn import GCN, propagate
+from stm.models.options import check_number
 from stm.output import read_json, write_json
 from stm.training.policy import Policy
 from stm.training.trainer import Batches
@@ -77,9 +78,8 @@ class GCNLearner(NeuralLearner[State]):
     def policy(self, params: Mapping[str, Any]) -> Options:
         for name in sorted(params.keys() - asdict(Options())):
             raise unknown("parameter of a GCN", name, asdict(Options()))
-        threshold = params.get("threshold")
-        if threshold is not None and not (isinstance(threshold, float) and 0 < threshold < 1):
-            raise InputError(f"model.threshold is {threshold}; give null, or between 0 and 1.")
+        if params.get("threshold") is not None:
+            check_number("threshold", params["threshold"], below=1, zero=False)
         return Options(**params)
 
     def view(self, task: Task, params: Mapping[str, Any]) -> object:

@@ -1,5 +1,6 @@
 """Checks of the options that the networks share."""
 
+from math import inf
 from numbers import Integral, Real
 from typing import Any
 
@@ -12,9 +13,11 @@ def check_counts(least: int = 1, **counts: Any) -> None:
             raise InputError(f"model.{name} is {value}; it must be a whole number from {least}.")
 
 
-def check_number(name: str, value: Any, below: float = float("inf")) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < below:
-        raise InputError(f"model.{name} is {value}; it must be 0 or more, and below {below}.")
+def check_number(name: str, value: Any, below: float = inf, zero: bool = True) -> float:
+    sound = isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < below
+    if not (sound and (zero or value)):
+        least, most = "0 or more" if zero else "above 0", f", and below {below}" * (below < inf)
+        raise InputError(f"model.{name} is {value}; it must be a number, {least}{most}.")
     return float(value)
 
 

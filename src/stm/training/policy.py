@@ -26,5 +26,5 @@ class Policy:
 
     def __post_init__(self) -> None:
         check_counts(epochs=self.epochs, patience=self.patience)
-        check_number("learning_rate", self.learning_rate)
+        check_number("learning_rate", self.learning_rate, zero=False)
         check_number("weight_decay", self.weight_decay)
