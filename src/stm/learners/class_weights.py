@@ -1,5 +1,7 @@
 """The loss weights that balance the classes within each node type."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from stm.arrays import Floats, Ints
@@ -13,13 +15,18 @@ def log_odds(labels: Floats) -> float:
 
 def prior_log_odds(task: Task, train: Ints) -> dict[str, float]:
     """For each node type. Adding them to a balanced model's output undoes the weights."""
-    label, types = task.rows["label"].to_numpy()[train], task.rows["node_type"].iloc[train]
+    label, (codes, names) = task.rows["label"].to_numpy()[train], _node_types(task, train)
     priors = dict.fromkeys(("clinical", "environmental"), log_odds(label))
-    return priors | {name: log_odds(label[(types == name).to_numpy()]) for name in types.unique()}
+    return priors | {name: log_odds(label[codes == code]) for code, name in enumerate(names)}
 
 
 def for_rows(task: Task, by_type: dict[str, float], rows: Ints) -> Floats:
-    return task.rows["node_type"].iloc[rows].map(by_type).to_numpy(np.float64)
+    codes, names = _node_types(task, rows)
+    return np.array([by_type.get(name, np.nan) for name in names])[codes]
+
+
+def _node_types(task: Task, rows: Ints) -> tuple[Ints, Iterable[str]]:
+    return task.rows["node_type"].array[rows].factorize()
 
 
 def balancing_weights(task: Task, train: Ints) -> Floats:

@@ -171,9 +171,9 @@ class SnapshotNetwork(nn.Module):
         outs = []
         sizes = [slots.stop - slots.start for slots in window.slots]
         for k, part in enumerate(x.split(sizes)):
-            out, entry, state = self.step(
-                part, window.waves[k], past.to(x.dtype), state.to(x.dtype)
-            )
+            if past.dtype != x.dtype:
+                past, state = past.to(x.dtype), state.to(x.dtype)
+            out, entry, state = self.step(part, window.waves[k], past, state)
             outs.append(out)
             if k + 1 < len(sizes):
                 past, state = buffer.advance(window.slots[k], entry, state, window.slots[k + 1])

@@ -40,7 +40,7 @@ class GraphAttention(nn.Module):
 
     def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
         source, target = edge_index.unbind()
-        as_source, as_target = split_heads(self.score(x), self.heads).split(1, dim=2)
+        as_source, as_target = split_heads(self.score(x), self.heads).chunk(2, dim=2)
         scores = leaky_relu(
             as_source.index_select(0, source) + as_target.index_select(0, target), 0.2
         )

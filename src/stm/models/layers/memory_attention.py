@@ -43,7 +43,7 @@ class MemoryAttention(nn.Module):
 
     def forward(self, entry: Tensor, past: Tensor, vacant: Tensor) -> Tensor:
         memory = split_heads(torch.cat([entry.unsqueeze(0), past]), self.heads)
-        prior = vacant + split_heads(self.recency, self.heads)[:, : len(memory)].t().unsqueeze(1)
+        prior = vacant + split_heads(self.recency, self.heads).t()[: len(memory), None]
         match = (memory * split_heads(self.query(entry), self.heads)).sum(3)
         weights = prior.add(match, alpha=memory.shape[3] ** -0.5).softmax(0)
         return self.value(join_heads((weights.unsqueeze(3) * memory).sum(0), self.heads)).tanh()

@@ -40,13 +40,12 @@ class StackedLinear(nn.Module):
         self.bias = StackedParameter(torch.zeros(1, out_channels)) if bias else None
 
     def forward(self, x: Tensor) -> Tensor:
-        weight = self.weight
-        replicas, _, channels = weight.shape
+        weight, bias = self.weight, self.bias
         if x.dim() == 2:
-            out = (x @ weight.transpose(0, 1).flatten(1)).view(len(x), replicas, channels)
+            out = (x @ weight.transpose(0, 1).flatten(1)).view(len(x), *weight.shape[::2])
         else:
             out = torch.bmm(x.transpose(0, 1), weight).transpose(0, 1).contiguous()
-        return out if self.bias is None else out + self.bias
+        return out if bias is None else out + bias
 
 
 def shared_dropout(x: Tensor, p: float) -> Tensor:
