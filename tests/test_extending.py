@@ -46,7 +46,9 @@ class FirstSwabs(SwabTask):
 def test_any_model_takes_a_block_of_ones_own(cli, small_ward, monkeypatch, model):
     Path(f"block_{model}.py").write_text(BLOCK)
     blocks = f"[own_columns, carriage, block_{model}.weekday]"
-    Path("mine.yaml").write_text(f"defaults: [{model}]\nfeatures: {blocks}\n" + "epochs: 1" * (model == "gat"))
+    Path("mine.yaml").write_text(
+        f"defaults: [{model}]\nfeatures: {blocks}\n" + "epochs: 1" * (model == "gat")
+    )
     cli(f"train model=mine.yaml data.path={small_ward} {QUICK} output_dir=run")
     saved = "".join(file.read_text() for file in Path("run/model/0").rglob("*.json"))
     assert '"weekday"' in saved and ("ward_exposure" in saved) == (model == "stm_gnn_pretrained")
@@ -57,27 +59,49 @@ def test_any_model_takes_a_block_of_ones_own(cli, small_ward, monkeypatch, model
 
 def test_a_target_of_ones_own(cli):
     Path("first_swabs.py").write_text(TARGET)
-    cli(f"train model=logistic data=simulated data.preset=unit target.unit=first_swabs.FirstSwabs {QUICK} output_dir=run")
+    cli(
+        f"train model=logistic data=simulated data.preset=unit "
+        f"target.unit=first_swabs.FirstSwabs {QUICK} output_dir=run"
+    )
     tested = stm.read_csv("run/predictions.csv").query("model == 'logistic'")
     assert len(tested) > 30 and tested["subject_id"].is_unique
     assert "a subject's first swab" in Path("run/run.json").read_text()
 
 
 def test_the_outcome_changes_no_feature(small_ward):
-    cohort, blocks = read_cohort(small_ward), tuple(name for name, home in BLOCKS.items() if "ward_stay" not in home)
-    tasks = [build_task(cohort, settings_from({"target": {"outcome": each}})) for each in ("carriage", "acquisition")]
+    cohort, blocks = (
+        read_cohort(small_ward),
+        tuple(name for name, home in BLOCKS.items() if "ward_stay" not in home),
+    )
+    tasks = [
+        build_task(cohort, settings_from({"target": {"outcome": each}}))
+        for each in ("carriage", "acquisition")
+    ]
     assert len(tasks[0].labelled) > len(tasks[1].labelled)
-    pd.testing.assert_frame_equal(*(feature_table(task, blocks) for task in tasks), check_exact=True)
-    pd.testing.assert_frame_equal(*(node_features(task, blocks)["clinical"] for task in tasks), check_exact=True)
+    pd.testing.assert_frame_equal(
+        *(feature_table(task, blocks) for task in tasks), check_exact=True
+    )
+    pd.testing.assert_frame_equal(
+        *(node_features(task, blocks)["clinical"] for task in tasks), check_exact=True
+    )
 
 
-@pytest.mark.parametrize("how", [{"blend_with": "random_forest"}, {"fed_by": "random_forest"}, {"fed_by": "transmission", "blend_with": "last_result"}])
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"blend_with": "random_forest"},
+        {"fed_by": "random_forest"},
+        {"fed_by": "transmission", "blend_with": "last_result"},
+    ],
+)
 def test_models_combine_and_are_saved_whole(small_ward, tmp_path, how):
     task = build_task(read_cohort(small_ward), settings_from(UNTUNED))
     (fold,) = outer_folds(task)
     predictor = fit_predictor(task, fold, model_spec({"defaults": ["logistic"], **how}))
     save_model(predictor, tmp_path / "model")
-    np.testing.assert_array_equal(load_model(tmp_path / "model").risks(task, fold.test), predictor.risks(task, fold.test))
+    np.testing.assert_array_equal(
+        load_model(tmp_path / "model").risks(task, fold.test), predictor.risks(task, fold.test)
+    )
     state = predictor.model.state
     if "blend_with" in how:
         own, other = (part.logits(task, fold.test) for part in (state.first, state.second))

@@ -14,9 +14,7 @@ from stm.study.predictor import fit_predictor
 def later_half(folder, model):
     task = build_task(read_cohort(folder), settings_from({"tuning": {"trials": 0}}))
     folds = outer_folds(task)
-    risks = [
-        fit_predictor(task, f, model_spec(model), "cpu").risks(task, f.test) for f in folds
-    ]
+    risks = [fit_predictor(task, f, model_spec(model), "cpu").risks(task, f.test) for f in folds]
     labels = task.rows["label"].to_numpy()[np.concatenate([fold.test for fold in folds])]
     return (len(labels), labels.sum()), auroc(labels, np.concatenate(risks))
 

@@ -1,6 +1,5 @@
 """Nothing that was unknown at 00:00 on a day changes a feature, an edge or a risk of that day."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

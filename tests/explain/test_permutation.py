@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.inspection import permutation_importance as reference
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 from stm.data.targets.features import feature_table
-from sklearn.linear_model import LogisticRegression
-from stm.learners.combined import Blend, Pair
 from stm.explain import permutation
 from stm.explain.permutation import permutation_importance
+from stm.learners.combined import Blend, Pair
 
 
 def drops(scored, repeats=1):
@@ -69,7 +69,9 @@ def test_a_blend_is_shuffled_in_every_member(held_out):
     (first, rows), (second, _) = network.parts[0], logistic.parts[0]
     # With all the weight on the second member, the first one's view alone would change nothing.
     both = Blend([first.model.spec, second.model.spec])
-    blend = replace(first, model=replace(first.model, learner=both, state=Pair(first.model, second.model, 1.0)))
+    blend = replace(
+        first, model=replace(first.model, learner=both, state=Pair(first.model, second.model, 1.0))
+    )
     assert drops(replace(network, parts=[(blend, rows)]))["patients.signal"] > 0.3
 
 

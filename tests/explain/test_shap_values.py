@@ -1,11 +1,8 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.special import logit
-from sklearn.naive_bayes import GaussianNB
-
 from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 
 from stm.data.targets.features import feature_table
 from stm.explain import shap_values as module

@@ -1,6 +1,5 @@
 """A replica learns what the same fit learns alone, with torch's own optimiser."""
 
-
 import numpy as np
 import pytest
 import torch

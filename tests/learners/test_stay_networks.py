@@ -114,9 +114,7 @@ def test_no_stays_own_result_reaches_its_risk(wards, known):
     )
     (same,) = np.flatnonzero(other.rows["target_id"] == target["target_id"])
     assert other.rows["label"][same] == 0
-    assert fit.risks(other, np.array([same])) == fit.risks(
-        task, np.array([row])
-    )
+    assert fit.risks(other, np.array([same])) == fit.risks(task, np.array([row]))
 
 
 def test_by_default_a_gcn_keeps_a_stays_own_features():

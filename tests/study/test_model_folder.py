@@ -11,10 +11,10 @@ import stm
 from stm.data import build_task, read_cohort
 from stm.data.targets.folds import final_fold
 from stm.learners.spec import model_spec
-from stm.settings import settings_from
-from stm.study.predictor import fit_predictor
 from stm.output import read_json, write_json
+from stm.settings import settings_from
 from stm.study.model_folder import save_model
+from stm.study.predictor import fit_predictor
 
 MODELS = (
     "stm_gnn stm_gnn_pretrained gat graphsage lstm tgn gcn_in_ward "

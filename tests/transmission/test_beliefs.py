@@ -16,7 +16,12 @@ from stm.transmission.beliefs import believe
 from stm.transmission.chains import Chains
 
 START, DAYS = pd.Timestamp("2024-01-01"), 16
-CHANCES = {"importation": 0.15, "sensitivity": 0.8, "false_positives": 0.02, "surface_sensitivity": 0.6}
+CHANCES = {
+    "importation": 0.15,
+    "sensitivity": 0.8,
+    "false_positives": 0.02,
+    "surface_sensitivity": 0.6,
+}
 RATES = {"background": 0.004, "clearance": 0.02, "surface_background": 0.01, "bed_decay": 0.1}
 SUBJECTS = ["a", "b", "c", "bed"]
 
@@ -25,10 +30,18 @@ def exact(swabs, roommate=0.0, ward=0.0, bed_shedding=0.0):
     """a and b share a room, and c is on their ward. a lies in the bed."""
     states = np.array(list(product((0, 1), repeat=4)))
     a, b, c, _ = states.T
-    patients = [roommate * b + ward * (b + c) / 2, roommate * a + ward * (a + c) / 2, ward * (a + b) / 2]
-    hazard = np.c_[RATES["background"] + np.transpose(patients), RATES["surface_background"] + bed_shedding * a]
+    patients = [
+        roommate * b + ward * (b + c) / 2,
+        roommate * a + ward * (a + c) / 2,
+        ward * (a + b) / 2,
+    ]
+    hazard = np.c_[
+        RATES["background"] + np.transpose(patients), RATES["surface_background"] + bed_shedding * a
+    ]
     gain = hazard / (1 + hazard)
-    keep = np.c_[np.full((16, 3), np.exp(-RATES["clearance"])), gain[:, 3] + (1 - gain[:, 3]) * np.exp(-0.1)]
+    keep = np.c_[
+        np.full((16, 3), np.exp(-RATES["clearance"])), gain[:, 3] + (1 - gain[:, 3]) * np.exp(-0.1)
+    ]
     on = np.where(states, keep, gain)
     step = np.where(states[None], on[:, None], 1 - on[:, None]).prod(axis=2)
     first = np.array([0.15, 0.15, 0.15, 0.01 / 0.11])
@@ -48,16 +61,26 @@ def believed(swabs, **routes):
         for who, day, result in swabs
     )
     stays = pd.DataFrame({"patient_id": list("abc"), "room_id": list("112"), "bed_id": list("xyz")})
-    cohort = Cohort(table, stays.assign(ward_id="W", start=START, end=None), options=ReadOptions(result_delay_days=0))
+    cohort = Cohort(
+        table,
+        stays.assign(ward_id="W", start=START, end=None),
+        options=ReadOptions(result_delay_days=0),
+    )
     day = START.value // 86_400_000_000_000 + DAYS
     task = build_screening_task(cohort, Settings(), day)
     priors = rates.prior_table()
     priors[:, 1] = 0
     known = {name: np.log((RATES | routes).get(name, 1e-9)) for name in rates.PRIORS}
     known |= {name: logit(chance) for name, chance in CHANCES.items()}
-    priors[: len(known), 0] = [0 if name.endswith(("transmission", "_now")) else value for name, value in known.items()]
+    priors[: len(known), 0] = [
+        0 if name.endswith(("transmission", "_now")) else value for name, value in known.items()
+    ]
     asked = task.rows[(task.rows["day"] == day) & (task.rows["subject"] == "patient")]
-    return believe(Chains(task.record), Queries(task.record, asked), priors).answers["carrier"].to_numpy()
+    return (
+        believe(Chains(task.record), Queries(task.record, asked), priors)
+        .answers["carrier"]
+        .to_numpy()
+    )
 
 
 def random_swabs(seed, subjects):
@@ -74,7 +97,9 @@ def test_with_no_route_open_the_beliefs_are_exact(seed):
 
 @pytest.mark.parametrize("routes", [{"roommate": 0.02}, {"ward": 0.03}, {"bed_shedding": 0.15}])
 def test_with_routes_open_they_agree_with_enumeration(routes):
-    cases = [random_swabs(seed, SUBJECTS if "bed_shedding" in routes else "abc") for seed in range(12)]
+    cases = [
+        random_swabs(seed, SUBJECTS if "bed_shedding" in routes else "abc") for seed in range(12)
+    ]
     errors = np.abs([believed(swabs, **routes) - exact(swabs, **routes) for swabs in cases])
     unlinked = np.abs([exact(swabs) - exact(swabs, **routes) for swabs in cases])
     assert errors.max() < 0.06 and errors.mean() < unlinked.mean() / 2
@@ -87,8 +112,16 @@ def test_a_new_case_points_to_a_room_mate_who_was_never_swabbed():
 
 
 def test_it_learns_a_hospitals_rates():
-    hospital = {"wards": 5, "days": 365, "importation": 0.25, "carriage_days": 30, "sensitivity": 0.9}
-    task = build_task(simulate("unit", 3, only_route="roommate", risk_factor_effect=0, **hospital).cohort)
+    hospital = {
+        "wards": 5,
+        "days": 365,
+        "importation": 0.25,
+        "carriage_days": 30,
+        "sensitivity": 0.9,
+    }
+    task = build_task(
+        simulate("unit", 3, only_route="roommate", risk_factor_effect=0, **hospital).cohort
+    )
     theta = believe(Chains(task.record), Queries(task.record, task.rows)).theta[-1]
     assert expit(theta[rates.IMPORTATION]) == pytest.approx(0.25, abs=0.05)
     assert np.exp(theta[rates.CLEARANCE]) == pytest.approx(1 / 30, rel=0.35)

@@ -84,10 +84,14 @@ class GCNLearner(NeuralLearner[State]):
 
     def view(self, task: Task, params: Mapping[str, Any]) -> object:
         options = self.policy(params)
-        return task.view(stay_graph, options.links, options.max_links), task.view(all_stay_features)
+        return task.view(stay_graph, options.links, options.max_links), task.view(
+            all_stay_features, self.features
+        )
 
     def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Prepared:
-        seen = task.view(all_stay_features).iloc[task.rows["node"].to_numpy()[fold.train]]
+        seen = task.view(all_stay_features, self.features).iloc[
+            task.rows["node"].to_numpy()[fold.train]
+        ]
         from_labels, owners = seen.columns.isin(FROM_NEIGHBOURS_LABELS), task.owners[fold.train]
         parts = {"passed": seen.loc[:, ~from_labels], "direct": seen.loc[:, from_labels]}
         return Prepared(task, fold, {name: Encoder.fit(x, owners) for name, x in parts.items()}, {})
@@ -136,7 +140,7 @@ class GCNLearner(NeuralLearner[State]):
         self, task: Task, encoders: dict[str, Encoder], options: Options, row_sets: Sequence[Ints]
     ) -> Iterator[Batches]:
         """Each holds only what its rows hear from, so no later stay changes even the rounding."""
-        features = task.view(all_stay_features)
+        features = task.view(all_stay_features, self.features)
         graph = task.view(stay_graph, options.links, options.max_links)
         x = {name: torch.from_numpy(each.transform(features)) for name, each in encoders.items()}
         edge_index = torch.from_numpy(graph.edge_index)

@@ -69,7 +69,7 @@ class NetworkLearner(NeuralLearner[Trained]):
         self.uses_graph = getattr(network, "uses_graph", True)
 
     def view(self, task: Task, params: Mapping[str, Any]) -> NodeFeatures:
-        return task.view(node_features)
+        return task.view(node_features, self.features)
 
     def graph_kind(self, task: Task, params: Mapping[str, Any]) -> str:
         graph, by_stay = task.settings.graph, task.settings.target.unit == "stay"

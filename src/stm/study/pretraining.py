@@ -12,11 +12,11 @@ import torch
 from joblib import Parallel, delayed
 from torch import Tensor
 
-from stm.arrays import Floats
+from stm.data.features.encoder import Encoder
 from stm.data.graphs.snapshot_graph import NODE_TYPES
 from stm.learners.pretrained_weights import Pretrained
 from stm.models.batching.waves import Window, schedule
-from stm.study.pretraining_corpus import Example, example, feature_names
+from stm.study.pretraining_corpus import Example, example, fit_encoder
 from stm.training.policy import Policy
 from stm.training.repeatable import repeatable
 from stm.training.replicas import Replicas
@@ -38,9 +38,7 @@ class Recipe:
     window_levels: int = 3
 
 
-def batch(
-    examples: Sequence[Example], centre: Floats, spread: Floats, recipe: Recipe
-) -> list[Window]:
+def batch(examples: Sequence[Example], recipe: Recipe) -> list[Window]:
     """Hospitals side by side, as one graph. A window's `nodes` count through the examples."""
     starts = np.cumsum([0, *(len(each.nodes) for each in examples)])
     nodes = pd.concat(
@@ -54,10 +52,7 @@ def batch(
     x = np.concatenate([each.x for each in examples])[order]
     node_type, entity, day, snapshot = (nodes[name].to_numpy()[order] for name in examples[0].nodes)
     windows = schedule(
-        {
-            name: (x[node_type == code] - centre) / spread
-            for code, name in enumerate(NODE_TYPES[:2])
-        },
+        {name: x[node_type == code].astype(np.float32) for code, name in enumerate(NODE_TYPES[:2])},
         node_type,
         entity,
         day,
@@ -70,15 +65,13 @@ def batch(
     return [window._replace(nodes=order[window.nodes]) for window in windows]
 
 
-def pretrain(examples: Sequence[Example], recipe: Recipe) -> Pretrained:
-    sample = np.concatenate([each.x[::10] for each in examples]).astype(np.float32)
-    centre, spread = sample.mean(axis=0), sample.std(axis=0).clip(min=0.2)
+def pretrain(encoder: Encoder, examples: Sequence[Example], recipe: Recipe) -> Pretrained:
     shape = {
         name: getattr(recipe, name)
         for name in ("embedding_channels", "hidden_channels", "memory_length")
     }
-    pretrained = Pretrained.untrained(feature_names(), shape, recipe.seed)
-    batches = _batches(examples, centre, spread, recipe)
+    pretrained = Pretrained.untrained(encoder, shape, recipe.seed)
+    batches = _batches(examples, recipe)
     steps = len(batches.targets) * recipe.epochs
 
     def warm_then_cool(step: Tensor) -> Tensor:
@@ -86,35 +79,24 @@ def pretrain(examples: Sequence[Example], recipe: Recipe) -> Pretrained:
 
     policy = Policy(recipe.learning_rate, recipe.weight_decay)
     replicas = Replicas([pretrained.network], [policy], schedule=warm_then_cool)
-    chance, weight = (
-        np.concatenate([getattr(each, name) for each in examples]) for name in ("chance", "weight")
+    offset, chance, weight = (
+        np.concatenate([getattr(each, name) for each in examples])
+        for name in ("offset", "chance", "weight")
     )
     every = np.arange(len(chance))
-    trainer = Trainer(
-        replicas, chance, [SplitTargets(every, weight, every[:0], weight[:0])], batches
-    )
+    targets = SplitTargets(every, weight, every[:0], weight[:0])
+    trainer = Trainer(replicas, chance, [targets], batches, offset=offset)
     with repeatable("cpu", recipe.seed):
         for epoch in range(recipe.epochs):
             trainer.epoch()
             print(f"Epoch {epoch + 1} of {recipe.epochs}", flush=True)
-    network = pretrained.network
-    network.load_state_dict(replicas.network.state_dict())
-    # The scaling moves into the first layer, so that the weights are all there is to ship.
-    with torch.no_grad():
-        for embedding in network.embeddings:
-            first: Any = embedding.get_submodule("0")
-            first.weight /= torch.from_numpy(spread)[:, None]
-            first.bias -= torch.from_numpy(centre) @ first.weight
+    pretrained.network.load_state_dict(replicas.network.state_dict())
     return pretrained
 
 
-def _batches(
-    examples: Sequence[Example], centre: Floats, spread: Floats, recipe: Recipe
-) -> Batches:
+def _batches(examples: Sequence[Example], recipe: Recipe) -> Batches:
     size, rng = recipe.hospitals_per_batch, np.random.default_rng(recipe.seed)
-    graphs = [
-        batch(examples[k : k + size], centre, spread, recipe) for k in range(0, len(examples), size)
-    ]
+    graphs = [batch(examples[k : k + size], recipe) for k in range(0, len(examples), size)]
     first_node = np.cumsum([0, *(len(each.nodes) for each in examples)])[::size]
     first_window = np.cumsum([0, *map(len, graphs)])
 
@@ -130,10 +112,11 @@ def _batches(
     return Batches(targets, forward)
 
 
-def corpus(recipe: Recipe, jobs: int = -1) -> list[Example]:
-    made = Parallel(jobs)(delayed(example)(recipe.seed, k) for k in range(recipe.hospitals))
-    return [each for each in made if each is not None]
+def corpus(recipe: Recipe, jobs: int = -1) -> tuple[Encoder, list[Example]]:
+    encoder = fit_encoder(recipe.seed, min(recipe.hospitals, 100))
+    work = (delayed(example)(recipe.seed, k, encoder) for k in range(recipe.hospitals))
+    return encoder, [each for each in Parallel(jobs)(work) if each is not None]
 
 
 if __name__ == "__main__":
-    pretrain(corpus(Recipe()), Recipe()).save(Path(sys.argv[1]))
+    pretrain(*corpus(Recipe()), Recipe()).save(Path(sys.argv[1]))

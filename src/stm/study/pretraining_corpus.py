@@ -8,15 +8,18 @@ from numpy.typing import NDArray
 
 from stm.arrays import Ints, pick
 from stm.data.cohort.cohort import Cohort
+from stm.data.features.encoder import Encoder
 from stm.data.graphs.snapshot_graph import snapshot_graph
+from stm.data.options import ReadOptions
 from stm.data.record.entities import BED, PATIENT, WARD
-from stm.data.simulation import simulate
 from stm.data.simulation.uneven import RandomCohort, random_cohort, selected
 from stm.data.targets.build import build_task
+from stm.data.targets.features import features_of
 from stm.data.targets.task import Task
 from stm.errors import InputError
-from stm.format_1.inputs import portable_features
 from stm.learners.network import nodes_through
+from stm.learners.pretrained import INPUTS
+from stm.transmission.features import LOGIT
 
 MOST_NODES = 5000
 SELECTED_EVERY = 4
@@ -31,41 +34,57 @@ class Example:
     nodes: pd.DataFrame
     edges: Ints
     x: NDArray[np.float16]
+    offset: NDArray[np.float32]
     chance: NDArray[np.float32]
     weight: NDArray[np.float32]
 
 
-def feature_names() -> list[str]:
-    """The columns of `Example.x`."""
-    return list(portable_features(build_task(simulate().cohort)))
+def fit_encoder(seed: int, hospitals: int) -> Encoder:
+    """The scaling of the network's inputs, from the corpus's first hospitals."""
+    made = (_hospital(seed, number) for number in range(hospitals))
+    sample = pd.concat([_inputs(each[0], MOST_NODES)[::5] for each in made if each])
+    return Encoder.fit(sample, np.arange(len(sample)))
 
 
-def example(seed: int, number: int) -> Example | None:
+def example(seed: int, number: int, encoder: Encoder) -> Example | None:
     """None for a hospital in which nothing was swabbed."""
-    simulation = random_cohort(np.random.default_rng([seed, number]))
-    is_selected = number % SELECTED_EVERY == 0
-    if is_selected:
-        simulation = selected(simulation, np.random.default_rng([seed, number, 1]))
-    try:
-        task = build_task(Cohort(**simulation.tables))
-    except InputError:
+    if not (made := _hospital(seed, number)):
         return None
+    task, simulation = made
     graph = task.view(snapshot_graph)
     count = nodes_through(graph, np.flatnonzero(graph.node_of_row < MOST_NODES))
     chance, weight = (values[:count] for values in _teaching(task, simulation))
-    if is_selected:
+    if number % SELECTED_EVERY == 0:
         # The truth knows nothing of the selection, so there only the swabs can teach.
         label = pick(task.rows["label"], graph.nodes["row"].to_numpy()[:count])
         chance, weight = np.nan_to_num(label), weight * ~np.isnan(label)
     # Large hospitals count for more, but not in proportion: users' cohorts are small.
     weight /= np.sqrt(max(weight.sum(), 100))
+    inputs = _inputs(task, count)
     return Example(
         graph.nodes[["node_type", "entity", "day", "snapshot"]][:count].copy(),
         graph.edges[:, graph.edges[1] < count],
-        portable_features(task).to_numpy(np.float16)[:count].copy(),
+        encoder.transform(inputs).astype(np.float16),
+        inputs[LOGIT].to_numpy(np.float32, copy=True),
         chance.astype(np.float32),
         weight.astype(np.float32),
     )
+
+
+def _hospital(seed: int, number: int) -> tuple[Task, RandomCohort] | None:
+    simulation = random_cohort(np.random.default_rng([seed, number]))
+    if number % SELECTED_EVERY == 0:
+        simulation = selected(simulation, np.random.default_rng([seed, number, 1]))
+    try:
+        cohort = Cohort(**simulation.tables, options=ReadOptions(end_dates="exclusive"))
+        return build_task(cohort), simulation
+    except InputError:
+        return None
+
+
+def _inputs(task: Task, count: int) -> pd.DataFrame:
+    nodes = task.view(snapshot_graph).nodes[:count]
+    return features_of(task, nodes, INPUTS).drop(columns="condition")
 
 
 def _teaching(task: Task, simulation: RandomCohort) -> tuple[np.ndarray, np.ndarray]:

@@ -95,7 +95,11 @@ def _beliefs(at: Queries) -> tuple[Beliefs, Queries]:
     record = at.record
     swabs = record.swabs.assign(cleaning=record.source["cleaning"])
     # An occasion counts by its first report, which nothing that comes later can change.
-    swabs = swabs[swabs["known"] < NEVER].sort_values(["known", "result", *_PLACE], ascending=[True, False, *[True] * len(_PLACE)])
-    past = swabs.drop_duplicates(["day", "entity", "cleaning"]).rename(columns={"result": "label", "known": "known_day"})
+    swabs = swabs[swabs["known"] < NEVER].sort_values(
+        ["known", "result", *_PLACE], ascending=[True, False, *[True] * len(_PLACE)]
+    )
+    past = swabs.drop_duplicates(["day", "entity", "cleaning"]).rename(
+        columns={"result": "label", "known": "known_day"}
+    )
     both = pd.concat([at.table.filter(regex=rf"^({'|'.join(_PLACE)}|swabs\..*)$"), past[_PLACE]])
     return believe(Chains(record, at.neighbours), Queries(record, both)), Queries(record, past)

@@ -26,34 +26,34 @@ DRIFT_DAYS = 1500.0
 
 PRIORS = {
     # A patient's daily hazard, for each unit of exposure.
-    "background": Prior(np.log(0.003), 1.3),
-    "roommate": Prior(np.log(0.015), 1.0),
-    "ward": Prior(np.log(0.012), 1.1),
-    "bed": Prior(np.log(0.008), 0.9),
-    "room": Prior(np.log(0.006), 0.9),
-    "staff": Prior(np.log(0.005), 0.9),
-    "importation": Prior(logit(0.12), 1.1),
-    "clearance": Prior(np.log(0.015), 1.1),
-    "sensitivity": Prior(logit(0.8), 0.6),
-    "false_positives": Prior(logit(0.008), 0.7),
-    "surface_sensitivity": Prior(logit(0.65), 0.6),
-    "surface_background": Prior(np.log(0.003), 1.3),
-    "surviving_cleaning": Prior(logit(0.4), 0.8),
+    "background": Prior(np.log(0.003), 1.05),
+    "roommate": Prior(np.log(0.015), 0.8),
+    "ward": Prior(np.log(0.012), 0.9),
+    "bed": Prior(np.log(0.008), 0.7),
+    "room": Prior(np.log(0.006), 0.7),
+    "staff": Prior(np.log(0.005), 0.7),
+    "importation": Prior(logit(0.12), 0.9),
+    "clearance": Prior(np.log(0.015), 0.9),
+    "sensitivity": Prior(logit(0.8), 0.5),
+    "false_positives": Prior(logit(0.008), 0.55),
+    "surface_sensitivity": Prior(logit(0.65), 0.5),
+    "surface_background": Prior(np.log(0.003), 1.05),
+    "surviving_cleaning": Prior(logit(0.4), 0.65),
     **{
-        f"{name}_shedding": Prior(np.log(rate), 0.8)
+        f"{name}_shedding": Prior(np.log(rate), 0.65)
         for name, rate in zip(SURFACES, (0.15, 0.06, 0.15), strict=True)
     },
     **{
-        f"{name}_decay": Prior(np.log(rate), 0.6)
+        f"{name}_decay": Prior(np.log(rate), 0.5)
         for name, rate in zip(SURFACES, (0.1, 0.1, 0.7), strict=True)
     },
     # Factors on every route, and on the odds of importation.
-    "transmission": Prior(0, 0.6),
-    "transmission_now": Prior(0, 0.5, 30),
-    "importation_now": Prior(0, 0.3, 30),
+    "transmission": Prior(0, 0.5),
+    "transmission_now": Prior(0, 0.4, 30),
+    "importation_now": Prior(0, 0.25, 30),
 }
-WARD_NOW = Prior(0, 0.5, 30)
-COLUMN, SITE = Prior(0, 0.25), Prior(0, 0.6)
+WARD_NOW = Prior(0, 0.4, 30)
+COLUMN, SITE = Prior(0, 0.2), Prior(0, 0.5)
 
 _at = list(PRIORS).index
 IMPORTATION, CLEARANCE, SENSITIVITY = map(_at, ("importation", "clearance", "sensitivity"))

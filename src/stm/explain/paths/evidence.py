@@ -33,13 +33,19 @@ class Evidence:
         """For each day, how well an acquisition then fits the negatives that came after it."""
         negative = self.by_day(np.array([patient]))[0] < 0
         missed = negative.sum() - np.cumsum(negative)
-        return (1 - self.rates["sensitivity"]) ** missed * np.exp((self.days - self.days[-1]) * self.rates["clearance"])
+        return (1 - self.rates["sensitivity"]) ** missed * np.exp(
+            (self.days - self.days[-1]) * self.rates["clearance"]
+        )
 
     def carrying(self, patients: Ints, present: np.ndarray) -> Floats:
         """[patient, day]: the chance of carriage, by smoothing a two-state Markov chain."""
         results = self.by_day(patients)
-        found, false, imported = (self.rates[name] for name in ("sensitivity", "false_positives", "importation"))
-        odds = np.select([results > 0, results < 0], [found / false, (1 - found) / (1 - false)], 1.0)
+        found, false, imported = (
+            self.rates[name] for name in ("sensitivity", "false_positives", "importation")
+        )
+        odds = np.select(
+            [results > 0, results < 0], [found / false, (1 - found) / (1 - false)], 1.0
+        )
         stays = np.exp(-self.rates["clearance"])
         hazard = self.rates["background"] + imported * (self.rates["ward"] + self.rates["roommate"])
         # Outside the hospital, gains and losses balance at the rate of importation.

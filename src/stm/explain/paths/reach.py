@@ -63,7 +63,7 @@ class Leg(NamedTuple):
 def list_visits(record: Record) -> Visits:
     """Every visit, in order of day. One on an earlier day than d is always known on d."""
     rows = record.view(exposure)
-    visits = Visits(*(rows[name].to_numpy() for name in Visits._fields))
+    visits = Visits._make(rows[name].to_numpy() for name in Visits._fields)
     return visits.where(np.argsort(visits.day, kind="stable"))
 
 
