@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import Result, timed
 from benchmarks.plain import PlainFit, snapshots_of
-from stm.commands.experiments import compose, settings_in
+from stm.commands.experiments import compose
 from stm.data.simulation import simulate
 from stm.data.targets.build import build_task
 from stm.data.targets.folds import Split, outer_folds
@@ -17,7 +17,7 @@ from stm.learners.learner import Trial, Validation
 from stm.learners.network import NetworkLearner, Trained, Training
 from stm.learners.spec import ModelSpec, model_spec
 from stm.models.stm_gnn import STMGNN
-from stm.settings import Settings
+from stm.settings import Settings, settings_from
 from stm.study.predictor import fit_predictor
 
 SAMPLED_FITS = 30
@@ -45,7 +45,9 @@ class Recording(NetworkLearner):
 
 
 def paper_settings(trials: int) -> Settings:
-    return settings_in(compose("stm_gnn_paper", {}, {"tuning": {"trials": trials}})[0])
+    options = {"experiment": "stm_gnn_paper", "model": "stm_gnn", "tuning.trials": trials}
+    config = compose("train", options)[0]
+    return settings_from({name: config[name] for name in vars(Settings())})
 
 
 def run(seed: int, quick: bool, device: str = "cpu") -> Iterator[Result]:

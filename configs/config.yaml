@@ -1,19 +1,12 @@
-# The settings themselves, with their defaults, are in stm/settings.py; `stm train --help` lists them.
+# `schema` holds the settings of stm/settings.py with their defaults, and the command's own options.
 defaults:
-  - _self_
+  - schema
   - protocol: prospective
   - data: swabs
   - model: stm_gnn_pretrained
   - experiment: null
-  - override hydra/job_logging: none
-  - override hydra/hydra_logging: none
+  - _self_
 
-output_dir: null
-
-# stm claims and names its own folders, so Hydra writes nothing.
 hydra:
-  output_subdir: null
-  run:
-    dir: .
-  job:
-    chdir: false
+  runtime:
+    output_dir: ${output_dir}

@@ -1,6 +1,7 @@
 # @package _global_
 data:
-  source: mimic3
+  source: stm.data.read_mimic
+  version: 3
   path: null
 
 # The ward-stay study's target: Enterobacteriaceae outside their normal habitat, the gut.

@@ -1,6 +1,7 @@
 # @package _global_
 data:
-  source: mimic4
+  source: stm.data.read_mimic
+  version: 4
   path: null
 
 # The ward-stay study's target: Enterobacteriaceae outside their normal habitat, the gut.

@@ -1,6 +1,6 @@
 # @package _global_
 data:
-  source: simulated
+  source: stm.data.simulated_cohort
   path: null
   preset: paper
   seed: 0

@@ -1,4 +1,4 @@
 # @package _global_
 data:
-  source: swabs
+  source: stm.data.read_cohort
   path: null

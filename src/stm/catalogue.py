@@ -1,13 +1,15 @@
-"""The packaged config files, which the command line and Python both read."""
+"""Config files: the packaged ones by name, and the user's own by path."""
 
+import os
 import sys
-from importlib.resources import files
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from stm import configs
 from stm.errors import InputError, unknown
 
-CONFIGS = Path(str(files("stm.configs")))
+CONFIGS = Path(configs.__file__).parent
 GROUPS = ("experiment", "model", "data", "protocol")
 
 
@@ -15,41 +17,40 @@ def names(group: str) -> list[str]:
     return sorted(path.stem for path in (CONFIGS / group).glob("*.yaml"))
 
 
+def exists(text: object) -> bool:
+    """Whether this names a file or folder. Unlike `Path`, it says no to empty or too long text."""
+    return os.path.exists(os.path.expanduser(str(text)))  # noqa: PTH110, PTH111
+
+
 def is_file_name(name: str | Path) -> bool:
     return str(name).endswith((".yaml", ".yml"))
 
 
-def read_config(group: str, name: str | Path) -> dict[str, Any]:
-    """A packaged config by its name, or the user's own by its path."""
+def find(group: str, name: str | Path, folders: Sequence[Path] = ()) -> Path:
+    """The file of a packaged name, or else the user's own: in `folders`, or the working folder."""
+    if name in names(group):
+        return CONFIGS / group / f"{name}.yaml"
+    if is_file_name(name):
+        paths = [folder / Path(name).expanduser() for folder in (*folders, Path())]
+        return next(filter(Path.is_file, paths), paths[-1])
+    for folder in (*(each / group for each in (*folders, Path("configs"))), *folders):
+        if (path := folder / f"{name}.yaml").is_file():
+            return path
+    raise unknown(group, name, names(group))
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """One file as it stands. Its folder becomes importable, since code that it names lies there."""
     import yaml
     from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
 
-    if not is_file_name(name) and name not in names(group):
-        raise unknown(group, name, names(group))
-    path = Path(name).expanduser() if is_file_name(name) else CONFIGS / group / f"{name}.yaml"
     try:
         content = OmegaConf.to_container(OmegaConf.load(path))
-    except (OSError, ValueError, yaml.YAMLError) as error:
-        raise InputError(f"The {group} file {path} cannot be read: {error}") from error
+    except (OSError, ValueError, yaml.YAMLError, OmegaConfBaseException) as error:
+        raise InputError(f"The file {path} cannot be read: {error}") from error
     if not isinstance(content, dict):
-        raise InputError(f"The {group} file {path} must hold lines of the form 'key: value'.")
-    home = str(path.parent.resolve())
-    if is_file_name(name) and group in ("model", "experiment") and home not in sys.path:
-        sys.path.append(home)  # A model's code usually lies beside the file that names it.
+        raise InputError(f"The file {path} must hold lines of the form 'key: value'.")
+    if CONFIGS not in path.parents and (home := str(path.parent.resolve())) not in sys.path:
+        sys.path.append(home)
     return {str(key): value for key, value in content.items()}
-
-
-def merged(*layers: dict[str, Any]) -> dict[str, Any]:
-    """Nested mappings, where later ones win."""
-    result: dict[str, Any] = {}
-    for layer in layers:
-        for key, value in layer.items():
-            nested = isinstance(value, dict) and isinstance(result.get(key), dict)
-            result[key] = merged(result[key], value) if nested else value
-    return result
-
-
-def nested(key: str, value: Any) -> dict[str, Any]:
-    """`a.b` and a value, as `{"a": {"b": value}}`."""
-    first, _, rest = key.partition(".")
-    return {first: nested(rest, value) if rest else value}

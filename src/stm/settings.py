@@ -1,13 +1,11 @@
 """Every setting of a study, with its default. The command line and Python share them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields, is_dataclass
-from numbers import Integral, Real
-from os import PathLike
-from types import NoneType, UnionType
-from typing import Any, get_args, get_origin
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from stm.errors import InputError, unknown
+from stm.keys import checked, leaves, merged, nested, types_of
 
 
 def _one_of(key: str, value: object, *choices: str) -> None:
@@ -142,39 +140,16 @@ class Settings:
 
 
 def settings_from(values: Mapping[str, Any]) -> Settings:
-    """Settings from nested mappings, refusing a key or a type that does not fit."""
-    return _build(Settings, values, "")
+    """Settings from nested mappings, refusing a key or a type that does not fit.
+
+    Nothing is interpolated, since the values may be those of someone else's saved model.
+    """
+    types = types_of(Settings)
+    given = (nested(path, checked(types, key, value)) for key, path, value in leaves(values))
+    return _build(Settings, merged(*given))
 
 
-def _build(kind: Any, values: Any, prefix: str) -> Any:
-    types = {each.name: each.type for each in fields(kind)}
-    if is_dataclass(values) and not isinstance(values, type):
-        values = asdict(values)
-    if not isinstance(values, Mapping):
-        raise InputError(
-            f"'{prefix[:-1]}' has several options. Set one, such as {prefix}{min(types)}."
-        )
-    built = {}
-    for name, value in values.items():
-        if name not in types:
-            raise unknown("option", prefix + name, (prefix + each for each in types))
-        nested = is_dataclass(types[name])
-        built[name] = (_build if nested else _typed)(
-            types[name], value, prefix + name + "." * nested
-        )
-    return kind(**built)
-
-
-def _typed(kind: Any, value: Any, key: str) -> Any:
-    options = get_args(kind) if isinstance(kind, UnionType) else (kind,)
-    wanted = get_origin(options[0]) or options[0]
-    if value is None and NoneType in options:
-        return None
-    if wanted is list and value is not None:
-        several = isinstance(value, Iterable) and not isinstance(value, str)
-        return [str(each) for each in (value if several else [value])]
-    accepted = {int: Integral, float: Real, str: (str, PathLike)}.get(wanted, wanted)
-    if isinstance(value, accepted) and isinstance(value, bool) == (wanted is bool):  # type: ignore[arg-type]
-        return wanted(value)
-    words = {int: "a whole number", float: "a number", bool: "true or false", list: "a list"}
-    raise InputError(f"{key} is '{value}'; it must be {words.get(wanted, 'text')}.")
+def _build(kind: Any, values: Any) -> Any:
+    if not (types := types_of(kind)):
+        return values
+    return kind(**{name: _build(types[name], value) for name, value in values.items()})

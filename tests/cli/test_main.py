@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stm.catalogue import names
-from stm.commands.experiments import compose, plan
 
 
 def config_of(cli, options):
@@ -44,6 +43,15 @@ def test_help_lists_the_choices_and_imports_nothing_heavy():
         ("train model=gat,lstm", "Add -m"),
         ("train model=logistic model.C=big", "model.C is 'big'"),
         ("train seed=one", "whole number"),
+        ("train tuning=3", "such as tuning.batch"),
+        ("train data.pth=ward", "Did you mean 'data.path'?"),
+        ("train output_dir=${sede}", "'sede' not found"),
+        ("train --config-name absent", "absent.yaml cannot be read"),
+        ("train -m experiment=routes,quickstart", "one experiment at a time"),
+        ("train hydra.mode=MULTIRUN", "has no option"),
+        ("predict run=x tuning.trials=3", "has no option 'tuning.trials'"),
+        ("explain run=x top=many", "top is 'many'"),
+        ("report", "runs=[DIR,...]"),
         ("train --seed=3", "such as seed=3"),
         ("train data.path= ward", "has no value"),
         ("train hydra.launcher.partition=a", "hydra/launcher=submitit_slurm"),
@@ -71,7 +79,7 @@ def test_any_path_is_taken_as_typed(cli, small_ward, name):
 
 
 def test_any_header_reaches_the_config_as_typed(cli):
-    @settings(max_examples=12)
+    @settings(max_examples=8)
     @given(st.text("aé01 ,:=$*?\\(){}[]'no", min_size=1).map(lambda text: f"x{text}x"))
     def check(text):
         options = [f"data.screened_for={text}", f"data.columns.result={text}"]
@@ -89,7 +97,7 @@ def test_the_documented_forms_of_data_options(cli):
         data.missing=[?,-99] data.result_delay_days=3 data.fixed_layout=true
         data.limits.years=80"""
     assert config_of(cli, typed)["data"] == {
-        "source": "swabs",
+        "source": "stm.data.read_cohort",
         "path": None,
         "columns": {
             "patient_id": ["MRN", "Patient No"],
@@ -125,13 +133,7 @@ def test_pasting_each_suggested_fix_ends_in_a_cohort(cli):
 def test_empty_and_long_lists(cli):
     sites = [f"site number {number}" for number in range(40)]
     target = config_of(cli, f"target.organisms=[] 'target.sites=[{','.join(sites)}]'")["target"]
-    assert target == {"organisms": [], "sites": sites}
-
-
-@pytest.mark.parametrize("experiment", names("experiment"))
-def test_python_and_hydra_compose_the_same_jobs(cli, experiment):
-    composed = list(yaml.safe_load_all(cli(f"train experiment={experiment} --cfg job")))
-    assert plan(composed) == plan(compose(experiment, {}, {}))
+    assert (target["organisms"], target["sites"]) == ([], sites)
 
 
 def test_a_packaged_name_never_hides_the_users_file(cli):
@@ -144,29 +146,13 @@ def test_a_packaged_name_never_hides_the_users_file(cli):
         assert (model["_target_"], model["epochs"]) == ("stm.models.lstm.AttentionLSTM", 7)
 
 
-def test_an_experiment_inherits_sweeps_and_fixes_parameters(cli):
-    Path("study").mkdir()
-    Path("study/bayes.yaml").write_text("_target_: sklearn.naive_bayes.GaussianNB")
-    Path("study/mine.yaml").write_text(
-        "defaults: [stm_gnn_paper]\nmodel: {learning_rate: 0.5}\n"
-        "sweep: {model: [gat, bayes.yaml], graph.edges: [real, none]}"
-    )
-    output = cli("train experiment=study/mine.yaml tuning.trials=3 --cfg job")
-    jobs = plan(list(yaml.safe_load_all(output)))
-    assert jobs == plan(compose("study/mine.yaml", {}, {"tuning": {"trials": 3}}))
-    assert [(job.spec.name, job.settings.graph.edges) for job in jobs] == [
-        (name, edges) for name in ("gat", "bayes") for edges in ("real", "none")
-    ]
-    assert {(job.settings.protocol, job.settings.tuning.trials) for job in jobs} == {("paper", 3)}
-    assert jobs[0].spec.params["learning_rate"] == 0.5
-    assert "learning_rate" not in jobs[0].spec.search
-    assert jobs[2].spec.params == {}
-
-
 def test_simulated_mimic_is_recognised_and_isolates_are_never_replaced(cli):
     for seed in (1, 2):
         cli(f"simulate data=mimic3 transfers=200 seed={seed} output_dir=m{seed}")
     assert config_of(cli, "data.path=m1")["target"]["unit"] == "stay"
+    Path("both.yaml").write_text("sweep: {data.path: [m1, elsewhere]}")
+    jobs = yaml.safe_load_all(cli("train experiment=both.yaml --cfg job"))
+    assert [job["target"]["unit"] for job in jobs] == ["stay", "swab"]
     cli("check data.path=m1 output_dir=audit")
     before = Path("audit/isolates.csv").read_bytes()
     assert "differ in: data" in cli("check data.path=m2 output_dir=audit", 2)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from omegaconf import OmegaConf
 
 import stm
 from stm.output import read_json
@@ -126,6 +127,13 @@ def test_a_launcher_and_python_end_in_the_same_table(train, small_ward):
         jobs=1,
     )
     assert Path("sent/metrics.csv").read_text() == (here.output_dir / "metrics.csv").read_text()
+    sent = OmegaConf.load("sent/multirun.yaml").hydra.launcher
+    assert (sent.timeout_min, sent.cpus_per_task) == (720, 1)
+
+    assert [model.name for model in here.models.values()] == ["bayes", "logistic"]
+    assert list(here.models) == here.predictions["run"].unique().tolist()
+    with pytest.raises(stm.InputError, match="Choose one of `models`"):
+        _ = here.model
 
 
 def test_jobs_stay_within_a_slurm_allocation(monkeypatch):

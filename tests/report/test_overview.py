@@ -3,7 +3,7 @@ import yaml
 from rich.console import Console
 from sklearn.metrics import roc_auc_score
 
-from stm.commands.experiments import compose, plan
+from stm.commands.experiments import compose
 from stm.commands.report import report, show
 from stm.output import read_csv
 from stm.report.overview import overview
@@ -60,9 +60,9 @@ def test_runs_on_the_same_targets_have_none(sweep):
 
 
 def test_the_routes_experiment_covers_each_route_with_and_without_neighbour_features():
-    jobs = plan(compose("routes", {}, {}))
+    jobs = compose("train", {"experiment": "routes"})
     found = {
-        (job.data["simulation"]["only_route"], job.settings.features.neighbours) for job in jobs
+        (job["data"]["simulation"]["only_route"], job["features"]["neighbours"]) for job in jobs
     }
     routes = ("roommate", "bed", "room", "staff")
     assert found == {(route, neighbours) for route in routes for neighbours in (True, False)}

@@ -5,24 +5,23 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
-from stm.cli.help import COMMANDS, command_help, overview
-from stm.errors import InputError, WorkerKilled, is_disk_full, unknown
+import stm
+from stm.cli.help import command_help, overview
+from stm.errors import InputError, WorkerKilled, is_disk_full
 
 _BAD_PATH = (errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     command, *rest = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    sys.path.append(str(Path.cwd()))  # For the user's own models, sources and commands.
     try:
         if command in ("-h", "--help", "help"):
             print(overview())
         elif command == "--version":
-            from importlib.metadata import version
-
-            print(version("stm-hai"))
-        elif command not in COMMANDS:
-            raise unknown("command", command, COMMANDS)
+            print(stm.__version__)
         elif {"-h", "--help"} & set(rest):
             print(command_help(command))
         else:

@@ -1,144 +1,104 @@
-"""Overrides as users type them, rewritten as Hydra needs them."""
+"""Overrides as users type them. Hydra's grammar reads all but paths, ids and the user's words."""
 
-import os
 import re
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import is_dataclass
 from typing import Any
 
 import yaml
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
 
-from stm.catalogue import GROUPS, merged, nested
+from stm.catalogue import GROUPS, exists
+from stm.commands.command import Command
+from stm.commands.experiments import ALIASES, OWN_WORDS
 from stm.errors import InputError
+from stm.keys import Config, classes_in, merged, nested
 
-_ALIASES = {"hydra.run.dir": "output_dir", "hydra.sweep.dir": "output_dir"}
-_PATHS = ("data.path", "output_dir", "run", "target.rule")
-# Hydra would read these as numbers or booleans (`010`, `no`), or stop at an accent or a bracket.
-_TEXT = re.compile(
-    r"runs|patient|as_of|cv\.test_starts|target\.(organisms|sites)"
-    r"|data\.(preset|ignore|missing|screened_for|features\..+)|model\.(name|description)"
+# Below these, a key is itself the user's word, such as "bed rail".
+_MAPPINGS = re.compile(
+    r"(data\.(?:tables|columns|words|names|subject_by_site|features))(?:\.(.+))?"
 )
-_NAMES = re.compile(r"data\.(tables|columns|words|names|subject_by_site)(?:\.(.+))?")
+_TEXT = dict.fromkeys(["data.path", "model.name", "model.description", *GROUPS], str)
 
 
-@dataclass
-class Arguments:
-    """A command line, sorted.
-
-    Attributes:
-        values: each key's value as it was typed.
-        names: the user's own headers and words. Hydra never sees them, as a site such as
-            "bed rail" cannot be part of one of its keys.
-        swept: the values that an experiment gives to each key that it sweeps over.
-        launcher: by key, the overrides that choose and set up Hydra's launcher.
-        passed_on: Hydra's other overrides.
-        folders: where the user keeps configs, from `--config-dir`.
-        implies_sweep: whether the experiment is a sweep, and so needs no `-m`.
-    """
-
-    values: dict[str, str] = field(default_factory=dict)
-    names: dict[str, Any] = field(default_factory=dict)
-    swept: dict[str, list[Any]] = field(default_factory=dict)
-    launcher: dict[str, str] = field(default_factory=dict)
-    passed_on: list[str] = field(default_factory=list)
-    folders: list[Path] = field(default_factory=list)
-    only_print: bool = False
-    multirun: bool = False
-    implies_sweep: bool = False
-
-    def overrides(self) -> list[str]:
-        # The groups come first, so that a sweep does all the seeds of one model together.
-        values = {key: "" for key in GROUPS if key in self.values}
-        values |= {key: ",".join(map(_spelt, options)) for key, options in self.swept.items()}
-        values |= {key: _protected(key, value, self.multirun) for key, value in self.values.items()}
-        return [*(f"{_hydra_key(key)}={value}" for key, value in values.items()), *self.passed_on]
-
-
-def parse(typed: list[str]) -> Arguments:
-    arguments, words = Arguments(), iter(typed)
+def parse(words: Sequence[str], command: Command, multirun: bool) -> tuple[Config, list[str]]:
+    """The options, as an experiment file would hold them, and the overrides that are Hydra's."""
+    options: Config = {"sweep": {}}
+    for_hydra = []
     for word in words:
-        key, equals, value = word.partition("=")
-        key = _ALIASES.get(key, key.lstrip("+"))
-        if word in ("-m", "--multirun"):
-            arguments.multirun = True
-        elif key in ("--config-dir", "-cd"):
-            arguments.folders.append(Path(value or next(words, "")).expanduser())
-        elif key in ("--cfg", "-c") and (value or next(words, "")) == "job":
-            arguments.only_print = True
-        elif key == "--resolve":
+        key, equals, text = word.partition("=")
+        key = ALIASES.get(key.lstrip("+"), key.lstrip("+"))
+        if re.match(r"~|hydra[./](?!sweeper|mode)", key):
+            for_hydra.append(word)
             continue
-        elif key.startswith(("hydra/launcher", "hydra.launcher.")):
-            arguments.launcher[key] = word
-        elif key.startswith(("~", "hydra")):
-            arguments.passed_on.append(word)
-        elif key.startswith("-") or not equals:
-            example = f"{key.lstrip('-')}={value or 'VALUE'}" if key[0:1] == "-" else "model=gat"
+        if key.startswith("-") or not equals:
+            example = f"{key.lstrip('-')}={text or 'VALUE'}" if key[0:1] == "-" else "model=gat"
             raise InputError(
                 f"'{word}' is not an option. Write options as KEY=VALUE, such as {example}, "
                 "and put quotes around a value with spaces."
             )
-        elif named := _NAMES.fullmatch(key):
-            arguments.names = merged(arguments.names, {named[1]: _names(named[1], named[2], value)})
-        elif not value:
+        command.require(key)
+        if named := _MAPPINGS.fullmatch(key):
+            options = merged(options, {named[1]: _names(named[1], named[2], text)})
+        elif not text:
             raise InputError(f"{key} has no value. Leave no space after the '='.")
+        elif len(values := _values(key, text, command, multirun)) == 1:
+            options[key] = values[0]
+        elif multirun:
+            options["sweep"][key] = values
         else:
-            arguments.values[key] = value
-    return arguments
+            raise InputError(
+                f"'{word}' has several values. Add -m to sweep, or write a list as [a,b]."
+            )
+    return options, for_hydra
 
 
-def quoted(text: str) -> str:
-    return QuotedString(text.replace("${", "\\${"), Quote.single).with_quotes()
-
-
-def unquoted(text: str) -> str:
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
-
-
-def items(text: str) -> list[str]:
-    """The parts of `a,"b, c"`, or the whole if it names a file."""
-    # Unlike `Path`, these say no to empty text, and to a list too long to be a name.
-    if os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
-        return [text]
-    return [unquoted(part.strip()) for part in re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", text)]
-
-
-def _hydra_key(key: str) -> str:
-    # A model's parameters are kept apart from its file, since those that are set are not tuned.
-    return key if key in GROUPS else "++" + re.sub(r"^model\.", "params.", key)
-
-
-def _is_list(value: str) -> bool:
-    return value.startswith("[") and value.endswith("]")
-
-
-def _names(option: str, name: str | None, value: str) -> Any:
-    content: Any = None if value == "null" else unquoted(value)
-    if _is_list(value):
-        content = items(value[1:-1])
-    elif value.startswith("{"):
+def _values(key: str, text: str, command: Command, multirun: bool) -> list[Any]:
+    kind = (command.types | _TEXT).get(key, Any)
+    classes = {list, str} if OWN_WORDS.match(key) else classes_in(kind)
+    if classes & {Any, bool, int, float, dict} or is_dataclass(kind):
+        parser = OverridesParser.create()
         try:
-            content = yaml.load(re.sub(r":(?=\S)", ": ", value), yaml.BaseLoader)
+            override = parser.parse_override(f"key={text}")
+            each = override.sweep_string_iterator() if override.is_sweep_override() else [text]
+            return [parser.parse_override(f"key={one}").value() for one in each]
+        except HydraException:  # At an accent, say. If text will not do, the type's check says so.
+            return [text]
+    if text == "null":
+        return [None]
+    if classes & {list, Sequence} and _is_list(text):
+        return [_items(each[1:-1]) for each in re.split(r"(?<=\]),(?=\[)", text)]
+    several = (multirun or key in GROUPS) and key != "output_dir"
+    return _items(text) if several else [_unquoted(text)]
+
+
+def _names(key: str, name: str | None, text: str) -> Any:
+    content: Any = None if text == "null" else _unquoted(text)
+    if _is_list(text):
+        content = _items(text[1:-1])
+    elif text.startswith("{"):
+        try:
+            content = yaml.load(re.sub(r":(?=\S)", ": ", text), yaml.BaseLoader)
         except yaml.YAMLError:
-            raise InputError(f"data.{option} cannot be read. Write it as {{a: b, c: d}}.") from None
+            raise InputError(f"{key} cannot be read. Write it as {{a: b, c: d}}.") from None
     if name is None:
         return content
-    if option == "names" and "." in name:  # The user's word may hold dots of its own.
-        kind, word = name.split(".", 1)
-        return {kind: {unquoted(word): content}}
-    return nested(name, content) if option == "columns" else {unquoted(name): content}
+    # A word may hold dots of its own.
+    levels = {"data.columns": -1, "data.names": 1}.get(key, 0)
+    return nested([_unquoted(part) for part in name.split(".", levels)], content)
 
 
-def _protected(key: str, value: str, multirun: bool) -> str:
-    if not (key in _PATHS or _TEXT.fullmatch(key)) or value == "null":
-        return value
-    if key not in _PATHS and _is_list(value):
-        return _spelt(items(value[1:-1]))
-    several = multirun and key != "output_dir"
-    return ",".join(map(quoted, items(value) if several else [unquoted(value)]))
+def _is_list(text: str) -> bool:
+    return text.startswith("[") and text.endswith("]") and not exists(text)
 
 
-def _spelt(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(_spelt, value))}]"
-    return quoted(value) if isinstance(value, str) else "null" if value is None else str(value)
+def _items(text: str) -> list[str]:
+    """The parts of `a,"b, c"`, or the whole if it names a file."""
+    if exists(text):
+        return [text]
+    return [_unquoted(part.strip()) for part in re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", text)]
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text

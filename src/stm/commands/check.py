@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,9 @@ from stm.data.cohort.checks.labels import subject_ids
 from stm.data.cohort.cohort import Cohort
 from stm.data.parsing.table import quote, quote_all
 from stm.data.schema import SCHEMAS, SUBJECT_IDS, squash
+from stm.keys import merged
 from stm.output import write_csv
-from stm.settings import Target
+from stm.settings import settings_from
 from stm.study.run_folder import claim
 from stm.terminal import Terminal
 
@@ -45,6 +47,10 @@ class CheckResult:
     isolates_path: Path | None = None
     unknown_names: list[str] = field(default_factory=list)
 
+    def __repr__(self) -> str:
+        found = [f"- {finding.summary}" for finding in self.findings] or ["Nothing looks wrong."]
+        return "\n".join([f"CheckResult of {self.cohort!r}", self.counts.to_string(), *found])
+
 
 def check(
     data: Data,
@@ -52,15 +58,26 @@ def check(
     *,
     rule: str = "magiorakos",
     count_intermediate: bool | None = None,
+    **settings: Any,
 ) -> CheckResult:
-    """Describe a cohort and look for faults in it.
+    """Read and validate a cohort, and say what looks wrong.
 
     Args:
-        output_dir: Where to write isolates.csv, if the cohort has susceptibilities.
-        rule: The resistance rule that gives each isolate its profile.
-        count_intermediate: Whether an I result counts as non-susceptible. If that is not said,
+        data: a `Cohort`, a path, a data config or the `data.*` keys.
+        output_dir: where to write isolates.csv, if the cohort has susceptibilities.
+        rule: the resistance rule that gives each isolate its profile.
+        count_intermediate: whether an I result counts as non-susceptible. If that is not said,
             and the source does not say, an isolate whose profile an I decides has none.
+        **settings: those of `train`. The findings include what it would say of their `target`.
+
+    Example:
+        >>> import stm
+        >>> stm.check("simulated").counts.index.tolist()
+        ['patient', 'bed', 'room']
     """
+    own = {"target": {"rule": rule, "count_intermediate": count_intermediate}}
+    target = settings_from(merged(own, settings)).target
+    rule, count_intermediate = target.rule, target.count_intermediate
     cohort = load_cohort(data)
     isolates, path, strange = None, None, []
     if len(cohort.susceptibilities):
@@ -74,7 +91,7 @@ def check(
             with claim(path.parent, identity, [path.name]):
                 write_csv(isolates, path)
     counts, timeline = _count(cohort.swabs), _timeline(cohort.swabs)
-    findings = find_all(cohort, Target(rule=rule, count_intermediate=count_intermediate))
+    findings = find_all(cohort, target)
     return CheckResult(cohort, counts, timeline, findings, isolates, path, strange)
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from stm.commands.notes import checked, report_notes
-from stm.commands.report import Comparison, report
-from stm.commands.sources import Data, load_as_trained
+from stm.commands.report import Comparison, report, show
+from stm.commands.sources import Data, load_as_trained, with_intermediate
 from stm.data.cohort.time_rule import parse_day
 from stm.data.targets.build import build_task
 from stm.data.targets.folds import Fold
@@ -21,6 +21,7 @@ from stm.study.model_folder import load_model, load_references, open_model
 from stm.study.run_folder import claim, digest, output_folder
 from stm.study.run_record import write_run
 
+__all__ = ["evaluate", "show"]
 UNTRAINED = ("transmission", "stm_gnn_pretrained")
 
 
@@ -31,17 +32,35 @@ def evaluate(
     *,
     model: Any = None,
     device: str = "cpu",
+    count_intermediate: bool | None = None,
 ) -> Comparison:
-    """Score the run's model, and the references trained with it, with no further fitting.
+    """Score a saved model, and the references trained with it, on another cohort.
 
-    If the cohort holds the training data, only the targets after them are scored. With no `run`,
-    it scores `model` or, with none, each model that needs no training.
+    Nothing is fitted. If the cohort holds the training data, only later targets are scored.
+
+    Args:
+        data: a `Cohort`; or a path or the `data.*` keys, which are read as the training data were.
+        run: the folder of a run, or one of its folds/N. With none, the models that need no
+            training are scored.
+        output_dir: by default, a new folder under outputs/.
+        model: for a run of your own model, that model; with no run, the one to score.
+        device: `cpu`, or `cuda`.
+        count_intermediate: whether an I result counts as non-susceptible, for a model that was
+            trained with that unset.
+
+    Example:
+        >>> import stm
+        >>> quick = {"cv": {"folds": 1}, "evaluation": {"resamples": 20}, "jobs": 1}
+        >>> run = stm.train("simulated", "logistic", tuning={"trials": 0}, **quick).output_dir
+        >>> scored = stm.evaluate({"source": "simulated", "seed": 2}, run)
+        >>> scored.metrics["model"].unique().tolist()
+        ['last_result', 'logistic']
     """
     if run is None:
         predictors = [open_model(None, each, device) for each in ([model] if model else UNTRAINED)]
     else:
         predictors = [*load_references(run), load_model(run, model, device)]
-    chosen = predictors[-1]
+    chosen = with_intermediate(predictors[-1], count_intermediate)
     cohort = load_as_trained(data, chosen.training)
     findings = checked(cohort, chosen.settings.target)
     task, training = build_task(cohort, chosen.settings), chosen.training
@@ -75,7 +94,8 @@ def evaluate(
         table = prediction_table(task, rows, predictor, risks, fold.number)
         outcomes[predictor.name] = Outcome(facts, table, pd.DataFrame())
     folder = output_folder(output_dir, "evaluate")
-    with claim(folder, {"data": cohort.fingerprint, "saved model": entries[-1].configuration}):
+    identity = {"data": cohort.fingerprint, "target": asdict(chosen.settings.target)}
+    with claim(folder, identity | {"saved model": entries[-1].configuration}):
         write_run(folder, task, entries, [fold], [outcomes], notes, split="external")
         return report([folder])
 

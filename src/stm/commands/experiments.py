@@ -1,152 +1,200 @@
-"""From experiment files and the caller's own settings to jobs."""
+"""From an experiment and the caller's own options to each job's config, for shell and Python."""
 
-import inspect
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import cache, reduce
 from itertools import product
-from numbers import Real
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from stm.catalogue import GROUPS, is_file_name, merged, nested, read_config
-from stm.errors import InputError, unknown
+import hydra
+from hydra.core.config_store import ConfigStore
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
+
+from stm.catalogue import GROUPS, exists, find, names
+from stm.commands.command import Command
+from stm.commands.parameters import fix_parameters
+from stm.commands.sources import implied_source
+from stm.composer import option, own_hydra, plain, store
+from stm.data.options import listed
+from stm.errors import InputError
+from stm.keys import Config, checked, leaves, merged, nested
 from stm.learners.spec import ModelSpec, model_spec
-from stm.settings import Settings, settings_from
 
-Config = dict[str, Any]
+PRIMARY = "options"
+ALIASES = {
+    "hydra.run.dir": "output_dir",
+    "hydra.sweep.dir": "output_dir",
+    "data._target_": "data.source",
+}
+OWN_WORDS = re.compile(
+    r"data\.(tables|columns|words|names|subject_by_site|features|ignore|missing|screened_for)\b"
+)
+"""The options that hold the user's headers and words, which are never interpolated."""
 
 
-@dataclass(frozen=True)
-class Job:
-    """One study. `data` holds the `data.*` keys."""
+def compose(command: str, options: Config) -> list[Config]:
+    """Each job's config, in which `model` is a `ModelSpec`.
 
-    data: Config
-    spec: ModelSpec
-    settings: Settings
+    Args:
+        command: the name that it has in the shell.
+        options: what an experiment file may hold, `experiment` and `sweep` included.
+
+    Example:
+        >>> from stm.commands.experiments import compose
+        >>> jobs = compose("train", {"experiment": "quickstart", "sweep": {"seed": [1, 2]}})
+        >>> [(job["model"].name, job["seed"]) for job in jobs]
+        [('stm_gnn', 1), ('stm_gnn', 2)]
+    """
+    with own_hydra(command):
+        return Composition(Command(command), options).jobs()
 
 
-@dataclass(frozen=True)
-class Experiment:
-    """An experiment file.
+class Composition:
+    """Hydra's primary config: the packaged config.yaml, any `base`, and then the `options`.
 
-    Attributes:
-        choices: the configs that it chooses, and the values of each key that it sweeps over.
-        settings: the rest, with its model's parameters under `params`.
+    It is stored in the Hydra that `own_hydra` gives, and can be used only there.
+
+    Args:
+        folders: where the user keeps configs, in a folder for each group.
+        overrides: for Hydra, as they are.
     """
 
-    choices: dict[str, list[Any]]
-    settings: Config
+    def __init__(
+        self,
+        command: Command,
+        options: Config,
+        base: Path | None = None,
+        folders: Sequence[Path] = (),
+        overrides: Sequence[str] = (),
+    ) -> None:
+        self.command, self._folders, self._overrides = command, folders, overrides
+        self._specs: dict[str, ModelSpec] = {}
+        self._compose = cache(self._composed)
+        primary = self._experiment(options, [Path(), *folders])
+        self._sweep = primary.pop("sweep")
+        self._given = {k: v for k, _, v in leaves(options) if not k.startswith(("output", "sweep"))}
+        bases = [option("experiment", each, folders, self._experiment) for each in listed(base)]
+        primary["defaults"][:0] = ["config", *(f"experiment/{name}" for name in bases)]
+        ConfigStore().store("schema", command.schema())
+        ConfigStore().store(PRIMARY, primary)
 
-    @property
-    def is_sweep(self) -> bool:
-        return any(len(options) > 1 for options in self.choices.values())
+    def jobs(self) -> list[Config]:
+        """For each combination of the sweep, the values of `Command.keys`."""
+        jobs = [self._job(number, chosen) for number, chosen in enumerate(self.combinations())]
+        fix_parameters([job for job in jobs if job["model"]])
+        for job in jobs:
+            job["output_dir"] = jobs[0]["output_dir"]
+        keys = self.command.keys
+        return [{key: reduce(getitem, key.split("."), job) for key in keys} for job in jobs]
 
+    def combinations(self) -> list[Config]:
+        first = {key: options[0] for key, options in self._sweep.items() if options}
+        in_files: Any = OmegaConf.to_container(self._compose(*self.overrides(first)).sweep)
+        # The groups come first, so that a sweep does all the seeds of one model together.
+        sweep = dict.fromkeys(GROUPS) | in_files | self._sweep
+        sweep = {key: each for key, each in sweep.items() if each and self.command.takes(key)}
+        return [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
 
-def read_experiment(name: str | Path) -> Experiment:
-    config = read_config("experiment", name)
-    folder = Path(name).expanduser().parent
-    choices: Config = {}
-    inherited: Config = {}
-    for default in config.pop("defaults", []):
-        if isinstance(default, dict):
-            choices |= {key.removeprefix("override ").strip("/"): v for key, v in default.items()}
-        elif default != "_self_":
-            base = read_experiment(_beside(folder, default))
-            choices, inherited = choices | base.choices, merged(inherited, base.settings)
-    for group in GROUPS:
-        if isinstance(config.get(group), str):
-            choices[group] = config.pop(group)
-    if "model" in config:
-        model = config.pop("model")
-        if isinstance(model, list) or "_target_" in model:
-            choices["model"] = model
-        else:
-            config["params"] = model
-    choices |= config.pop("sweep", {})
-    if any(key.startswith("hydra") for key in [*config, *choices]):
-        raise InputError(
-            f"{name} sets Hydra's own options. Give those on the command line, and list what to "
-            "sweep over under `sweep:`."
-        )
-    return Experiment(
-        {key: [_beside(folder, each) for each in several(v)] for key, v in choices.items()},
-        merged(inherited, config),
-    )
+    def overrides(self, chosen: Config) -> list[str]:
+        return [*(f"{key}='{chosen[key]}'" for key in GROUPS if key in chosen), *self._overrides]
 
+    def _composed(self, *overrides: str) -> DictConfig:
+        config = hydra.compose(PRIMARY, list(overrides), return_hydra_config=True)
+        OmegaConf.set_struct(config, False)  # Models and sources have keys of their own.
+        for folder, group in product(self._folders, GROUPS):
+            name = config.hydra.runtime.choices[group]
+            own = folder / group / f"{name}.yaml"
+            if own.exists() and own.read_bytes() != find(group, name, [folder]).read_bytes():
+                raise InputError(
+                    f"{own} has the name of a packaged {group}, which would hide it. "
+                    f"Rename it, or write {group}={own}."
+                )
+        return config
 
-def read_data_config(name: str | Path) -> Config:
-    """A file of `data.*` keys, which may or may not stand under `data:`."""
-    config = read_config("data", name)
-    return config if "data" in config else {"data": config}
+    def _job(self, number: int, chosen: Config) -> Config:
+        swept = {key: value for key, value in chosen.items() if key not in GROUPS}
+        config: Any = OmegaConf.merge(self._compose(*self.overrides(chosen)), self._values(swept))
+        config.hydra.job.num = config.hydra.job.id = number
+        given = ",".join(sorted(f"{key}={value}" for key, value in (self._given | chosen).items()))
+        config.hydra.job.override_dirname = plain(given, verbatim=True)
+        HydraConfig().set_config(config)
+        choices = config.pop("hydra").runtime.choices
+        del config["sweep"]
+        job: Any = OmegaConf.to_container(config, resolve=True)
+        implied = choices.data in names("data") and implied_source(job["data"])
+        if implied and implied != choices.data and not self._sweep.get("data"):
+            return self._job(number, chosen | {"data": implied})
+        # The default model is the one to train. Other commands use the model of their run.
+        if not self.command.takes("model") or not ("model" in chosen or self.command.settings):
+            return job | {"model": None}
+        spec = self._specs.get(choices.model) or model_spec(choices.model)
+        return job | {"model": spec, "params": job["model"]}
 
+    def _experiment(self, content: Config, folders: Sequence[Path]) -> Config:
+        """Its choices of configs go under `sweep`, where they replace those of its bases."""
+        bases, values, sweep = [], {}, content.get("sweep") or {}
+        if not isinstance(sweep, dict):
+            raise InputError("sweep is a mapping, such as {seed: [1, 2]}.")
+        for key, value in content.items():
+            is_choice = not isinstance(value, Mapping) or (key == "model" and "_target_" in value)
+            if key in GROUPS and is_choice:
+                sweep = {key: value} | sweep
+            elif key not in ("defaults", "sweep"):
+                values[key] = value
+        for entry in listed(content.get("defaults")):
+            if isinstance(entry, Mapping):
+                sweep = {re.sub(r"^(override )?/?", "", k): v for k, v in entry.items()} | sweep
+            elif str(entry).lstrip("/") not in ("_self_", "config", "schema"):
+                bases.append(entry)
+        sweep = {key: self._options(key, each, folders) for key, each in sweep.items()}
+        if len(experiments := sweep.pop("experiment", [])) > 1:
+            raise InputError("Run one experiment at a time, then: stm report runs=[DIR,DIR]")
+        defaults = [*bases, *({"override /experiment": name} for name in experiments), "_self_"]
+        fixed = {key: None for key, _, _ in leaves(values)}
+        return self._values(values) | {"defaults": defaults, "sweep": fixed | sweep}
 
-def compose(experiment: str | Path | None, choices: Config, settings: Config) -> list[Config]:
-    """Each job's config, as Hydra composes them from the same files for the command line."""
-    chosen = read_experiment(experiment) if experiment is not None else Experiment({}, {})
-    defaults = merged(*(d for d in read_config("", "config")["defaults"] if isinstance(d, dict)))
-    options = {group: [defaults[group]] for group in ("model", "data", "protocol")}
-    options |= chosen.choices | {key: several(value) for key, value in choices.items()}
-    configs = []
-    for values in product(*options.values()):
-        job = dict(zip(options, values, strict=True))
-        files = [read_config("protocol", job.pop("protocol")), read_data_config(job.pop("data"))]
-        swept = (nested(key, value) for key, value in job.items())
-        configs.append(merged(*files, chosen.settings, *swept, settings))
-    return configs
+    def _options(self, key: str, values: Any, folders: Sequence[Path]) -> list[Any]:
+        options = [values] if isinstance(values, Mapping) else listed(values)
+        if values is not None and not options:
+            raise InputError(f"There is nothing to sweep over: {key} is an empty list.")
+        if key in GROUPS:
+            return [self._choice(key, each, folders) for each in options]
+        for each in options:  # A mistake is refused even if this command has no use for the key.
+            self._values({key: each})
+        return plain(options)
 
+    def _choice(self, group: str, choice: Any, folders: Sequence[Path]) -> str:
+        if group != "model" or choice in names("model"):
+            adapt = {"experiment": self._experiment, "data": self._data}.get(group)
+            return option(group, choice, folders, adapt)
+        spec = model_spec(find(group, choice, folders) if isinstance(choice, str) else choice)
+        name = store(group, spec.name, plain(spec))
+        self._specs[name] = spec
+        return name
 
-def plan(configs: Sequence[Config]) -> list[Job]:
-    """A parameter under `params` is fixed for each model that takes it, and some model must."""
-    specs = [model_spec(config["model"]) for config in configs]
-    given = [config.get("params") or {} for config in configs]
-    taken = [_takes(spec, params) for spec, params in zip(specs, given, strict=True)]
-    for name in sorted(set().union(*given) - set().union(*taken)):
-        models = " or ".join(dict.fromkeys(spec.name for spec in specs))
-        raise unknown(f"parameter of {models}", name, set().union(*taken))
-    jobs = []
-    for config, spec, params, names in zip(configs, specs, given, taken, strict=True):
-        own = {name: value for name, value in params.items() if name in names}
-        _refuse_wrong_types(spec, own)
-        spec = model_spec(merged(spec.to_config() | {"_target_": spec.target}, own))
-        fixed = {name: value for name, value in own.items() if name in spec.params}
-        jobs.append(Job(config["data"], spec.pinned(fixed), settings_in(config)))
-    return jobs
+    def _data(self, content: Config, folders: Sequence[Path]) -> Config:
+        """A file of `data.*` keys, which may or may not stand under `data:`."""
+        defaults = {"defaults": content.pop("defaults", [])}
+        return self._values(content if "data" in content else {"data": content}) | defaults
 
-
-def settings_in(config: Mapping[str, Any]) -> Settings:
-    """An experiment file's mistyped key is refused here."""
-    others = ("data", "model", "params", "output_dir")
-    return settings_from({key: value for key, value in config.items() if key not in others})
-
-
-def several(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple | range) else [value]
-
-
-def _beside(folder: Path, name: Any) -> Any:
-    """A file that an experiment names is looked for beside it first."""
-    return str(folder / name) if is_file_name(name) and (folder / name).exists() else name
-
-
-def _refuse_wrong_types(spec: ModelSpec, params: Mapping[str, Any]) -> None:
-    for name, value in params.items():
-        usual = spec.params.get(name)
-        if isinstance(usual, int | float) and not isinstance(value, Real | None):
-            raise InputError(f"model.{name} is '{value}'; it takes a value such as {usual}.")
-
-
-def _takes(spec: ModelSpec, params: Mapping[str, Any]) -> set[str]:
-    """The model's parameters. Its code is imported only if its file does not list all `params`."""
-    names = {*spec.to_config(), *spec.search}
-    if names >= set(params):
-        return names
-    learner = spec.learner()
-    if hasattr(learner, "network"):
-        from stm.learners.neural import TRAINING
-
-        names |= set(TRAINING)
-    if built := getattr(learner, "network", None) or getattr(learner, "estimator", None):
-        accepted = inspect.signature(built).parameters
-        open_ended = any(each.kind == each.VAR_KEYWORD for each in accepted.values())
-        names |= set(params if open_ended else accepted) - {"in_channels"}
-    return names
+    def _values(self, values: Config) -> Config:
+        """Checked and nested. A model's parameter that is given a value is no longer tuned."""
+        layers, fixed = [], []
+        for key, path, value in leaves(values):
+            if key in ALIASES:
+                key, path = ALIASES[key], tuple(ALIASES[key].split("."))
+            if re.match(r"hydra(/|\.(launcher|sweeper|mode))", key):
+                raise InputError(
+                    f"{key} cannot be set here. Choose a launcher on the command line, and list "
+                    "what to sweep over under `sweep:`, or with -m."
+                )
+            value = plain(value, bool(OWN_WORDS.match(key)) or exists(value))
+            if path[0] != "hydra" and "${" not in str(value):
+                value = checked(self.command.types, key, value)
+            layers.append(nested(path, value))
+            if path[0] == "model" and path[1] != "search":
+                fixed.append(nested(["model", "search", path[1]], None))
+        return merged(*layers, *fixed)

@@ -8,7 +8,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from stm.commands.notes import checked, summaries
-from stm.commands.sources import Data, load_as_trained
+from stm.commands.sources import Data, load_as_trained, with_intermediate
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text, parse_day
 from stm.data.targets.build import build_task
@@ -24,12 +24,12 @@ from stm.study.model_folder import open_model
 from stm.study.predictor import Predictor
 from stm.study.run_folder import claim
 
-__all__ = ["Explanation", "explain", "show"]
+__all__ = ["Explanation", "explain", "explain_model", "show"]
 
 FEATURES_SHOWN, PATHS_SHOWN, MOST_SHOWN = 12, 5, 100
 
 
-def explain(
+def explain_model(
     data: Data,
     run: str | Path | Predictor | None = None,
     output_dir: str | Path | None = None,
@@ -40,24 +40,40 @@ def explain(
     seed: int = 0,
     model: Any = None,
     device: str = "cpu",
+    count_intermediate: bool | None = None,
 ) -> Explanation:
-    """Attribute a model's predictions to its features, trace a patient's paths, or both.
+    """Show which features matter, and how a patient may have been colonised.
 
     Args:
-        data: a cohort, or a path to read as the training data were read.
-        run: a run's folder, a fold's, or a loaded model. Prefer the folder: its folds' models can
-            be scored on targets that they were not trained on.
-        output_dir: where to write explain.html with its tables and figures, if anywhere.
+        data: a `Cohort`; or a path or the `data.*` keys, which are read as the training data were.
+        run: the folder of a run, or one of its folds/N. From Python, also a loaded model; but a
+            run's folds can be scored on targets that they were not trained on.
+        output_dir: where to write explain.html with its tables and figures.
+        patient: the id of one whose likeliest paths are traced. That needs no run.
         as_of: the paths use only what was known at 00:00 on this date.
-        top: how many features to draw, and how many paths to trace.
+        top: how many features (12) to draw, and how many paths (5) to trace.
+        seed: for the shuffles and the samples.
         model: `stm_gnn_pretrained` in place of `run`; or, for a run of your own model, that model.
+        device: `cpu`, or `cuda`.
+        count_intermediate: whether an I result counts as non-susceptible, for a model that was
+            trained with that unset.
+
+    Example:
+        >>> import stm
+        >>> cohort = stm.check("simulated").cohort
+        >>> carrier = cohort.swabs.query("result == 1")["patient_id"].dropna().iloc[-1]
+        >>> stm.explain_model(cohort, patient=carrier).tracing.table.columns[:3].tolist()
+        ['hypothesis', 'weight', 'step']
     """
     _check_options(patient, as_of, top, seed)
     paths_only = patient is not None and run is None and model is None
     predictor = None if paths_only else open_model(run, model, device)
+    predictor = predictor and with_intermediate(predictor, count_intermediate)
     cohort = load_as_trained(data, predictor.training if predictor else {})
     tracing = scored = None
-    target = predictor.settings.target if predictor else Target()
+    target = (
+        predictor.settings.target if predictor else Target(count_intermediate=count_intermediate)
+    )
     findings = checked(cohort, target)
     if patient is not None:
         tracing = _trace(cohort, str(patient), as_of, top or PATHS_SHOWN, target)
@@ -81,6 +97,9 @@ def explain(
 
             write_explanation(explanation, folder)
     return explanation
+
+
+explain = explain_model
 
 
 def _check_options(patient: object, as_of: object, top: object, seed: object) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from stm.arrays import Ints, pick
 from stm.commands.notes import checked, summaries
-from stm.commands.sources import Data, load_as_trained
+from stm.commands.sources import Data, load_as_trained, with_intermediate
 from stm.data.cohort.checks.finding import Finding, count
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text, day_of, known_day, parse_day
@@ -19,6 +19,7 @@ from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.output import write_csv, write_workbook
 from stm.report.screening.page import write_screening_list
+from stm.report.screening.summary import show_screening
 from stm.study.drift import differences, first_training_day, holds_training_rows
 from stm.study.model_folder import open_model
 from stm.study.predictor import Predictor
@@ -48,6 +49,15 @@ class Screening:
     findings: list[Finding]
     output_dir: Path | None = None
 
+    def __repr__(self) -> str:
+        top = self.risks[[*_COLUMNS, "risk", "known_positive"]].head().round(3).to_string()
+        counts = f"{count(len(self.risks), 'subject')}, {count(len(self.notes), 'note')}"
+        return f"Screening by {self.model} for {self.as_of}: {counts}\n{top}"
+
+
+def show(found: Screening) -> None:
+    show_screening(found.risks, found.as_of, found.model, found.notes, found.output_dir or Path())
+
 
 def predict(
     data: Data,
@@ -57,18 +67,28 @@ def predict(
     *,
     model: Any = None,
     device: str = "cpu",
+    count_intermediate: bool | None = None,
 ) -> Screening:
-    """Risks at 00:00 on `as_of`, by default the morning after the export's last record.
-
-    With no `as_of`, every result in the data counts as known.
+    """Rank every patient, bed and room present on a date by risk.
 
     Args:
         data: a `Cohort`; or a path or the `data.*` keys, which are read as the training data were.
-        run: a run's folder, a fold's, or a loaded model.
+        run: the folder of a run, or one of its folds/N. From Python, also a loaded model.
+        as_of: the risks are at 00:00 on this date. By default they are for the morning after the
+            export's last record, and every result in it counts as known.
+        output_dir: where to write risks.csv, risks.xlsx and screening.html.
         model: `stm_gnn_pretrained` in place of `run`; or, for a run of your own model, that model.
-        output_dir: where to write risks.csv, risks.xlsx and screening.html, if anywhere.
+        device: `cpu`, or `cuda`.
+        count_intermediate: whether an I result counts as non-susceptible, for a model that was
+            trained with that unset.
+
+    Example:
+        >>> import stm
+        >>> risks = stm.predict("simulated", model="stm_gnn_pretrained").risks
+        >>> risks["risk"].is_monotonic_decreasing
+        True
     """
-    predictor = open_model(run, model, device)
+    predictor = with_intermediate(open_model(run, model, device), count_intermediate)
     cohort = load_as_trained(data, predictor.training)
     findings = checked(cohort, predictor.settings.target)
     day = list_day(cohort) if as_of is None else parse_day(as_of, "as_of")

@@ -5,37 +5,49 @@ from pathlib import Path
 
 from stm.errors import InputError
 from stm.output import write_csv
-from stm.report.comparison import Comparison, compare
+from stm.report.comparison import Comparison
+from stm.report.comparison import compare as sections_of
 from stm.report.runs import find_runs, is_run
 from stm.report.terminal import show
 from stm.study.run_folder import output_folder
 
-__all__ = ["Comparison", "report", "show"]
+__all__ = ["Comparison", "compare", "report", "show"]
 
 
-def report(
+def compare(
     runs: Sequence[Path | str],
     output_dir: Path | str | None = None,
     resamples: int | None = None,
     ensembles: bool | None = None,
     page: bool = True,
 ) -> Comparison:
-    """Score the runs together; write metrics.csv, differences.csv and, with `page`, report.html.
+    """Compare runs in one table and page.
 
-    Each of `runs` is a run folder or a sweep's folder. `resamples` and `ensembles` default to what
-    the runs asked for. Without `output_dir`, the files go into the folder given, if there is just
-    one, and otherwise into a new folder under outputs/.
+    Args:
+        runs: the folders of runs or sweeps.
+        output_dir: for metrics.csv, differences.csv and report.html. By default it is the folder
+            in `runs`, if there is just one, and otherwise a new one under outputs/.
+        resamples: for the bootstrap intervals; by default, what the runs asked for.
+        ensembles: whether to score votes and means of the models too; likewise.
+        page: whether to draw report.html.
+
+    Example:
+        >>> import stm
+        >>> quick = {"cv": {"folds": 1}, "evaluation": {"resamples": 20}, "jobs": 1}
+        >>> run = stm.train("simulated", "logistic", tuning={"trials": 0}, **quick).output_dir
+        >>> stm.compare([run], resamples=50).differences.columns[:2].tolist()
+        ['model', 'reference']
     """
     folders = [Path(run).expanduser() for run in ([runs] if isinstance(runs, str | Path) else runs)]
     found, failures = find_runs(folders)
     if output_dir is not None:
         output_dir = Path(output_dir).expanduser()
         _refuse_to_overwrite(output_dir, [run.folder for run in found])
-    sections = compare(found, resamples, ensembles)
+    sections = sections_of(found, resamples, ensembles)
     if output_dir is None:
         output_dir = folders[0] if len(folders) == 1 else output_folder(None, "report")
 
-    comparison = Comparison(sections, failures, output_dir, page)
+    comparison = Comparison(sections, failures, output_dir, page, [run.folder for run in found])
     write_csv(comparison.metrics, output_dir / "metrics.csv")
     write_csv(comparison.differences, output_dir / "differences.csv")
     if page:
@@ -43,6 +55,9 @@ def report(
 
         write_page(comparison)
     return comparison
+
+
+report = compare
 
 
 def _refuse_to_overwrite(output_dir: Path, compared: Sequence[Path]) -> None:

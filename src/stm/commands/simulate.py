@@ -3,18 +3,35 @@
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
 from stm.commands.sources import data_keys
 from stm.data import simulation
 from stm.errors import InputError
+from stm.keys import checked
 from stm.output import whole, write_csv, write_json
 
 
 def simulate(
     output_dir: str | Path, preset: str | None = "paper", seed: int = 0, **overrides: Any
 ) -> simulation.Simulation:
-    """Write the cohort's tables as CSV into `output_dir`, which must be new or empty."""
+    """Write a simulated cohort's tables as CSV files.
+
+    Args:
+        output_dir: a new or empty folder.
+        preset: `paper`, `unit`, `hospital` or `null`.
+        seed: the same seed gives the same tables.
+        **overrides: any parameter of `stm.data.simulation.Hospital`, or `only_route`.
+
+    Returns:
+        The simulation, with its `cohort`, its raw `tables` and the `truth`.
+
+    Example:
+        >>> import stm, tempfile
+        >>> stm.simulate(tempfile.mkdtemp(), "unit", seed=1, days=30).hospital.days
+        30
+    """
     folder = Path(output_dir).expanduser().resolve()
     _refuse_if_used(folder)
     simulated = simulation.simulate(preset, seed, **overrides)
@@ -31,26 +48,51 @@ def simulate(
 
 
 def simulate_source(
-    data: Mapping[str, Any], output_dir: str | Path, seed: int | None = None, **mimic: Any
-) -> None:
-    """Write what the `data.*` keys describe: a cohort's tables, or those of MIMIC-III."""
+    data: Mapping[str, Any] | str,
+    output_dir: str | Path,
+    seed: int | None = None,
+    transfers: int | None = None,
+    chart_events: int | None = None,
+    random_cultures: bool | None = None,
+) -> str:
+    """Write a simulated cohort, or simulated tables of MIMIC-III.
+
+    Args:
+        data: `mimic3`; or `data.preset` (paper, unit, hospital or null) and any parameter of the
+            hospital, such as `data.simulation.wards=4`.
+        output_dir: a new or empty folder.
+        seed: the same seed gives the same tables.
+        transfers: for MIMIC-III, the rows of its TRANSFERS table.
+        chart_events: for MIMIC-III, the rows of a CHARTEVENTS table.
+        random_cultures: for MIMIC-III, whether results are pure chance.
+
+    Example:
+        >>> import stm, tempfile
+        >>> stm.simulate_source("mimic3", tempfile.mkdtemp(), transfers=50)[:5]
+        'Wrote'
+    """
     data = data_keys(data)
     seed = data.get("seed", 0) if seed is None else seed
-    is_mimic = data.get("source") == "mimic3"
-    allowed = ("source", "seed") if is_mimic else ("source", "seed", "preset", "simulation")
-    if other := [key for key, value in data.items() if value and key not in allowed]:
+    mimic: dict[str, Any] = {
+        "transfers": transfers,
+        "chart_events": chart_events,
+        "random_cultures": random_cultures,
+    }
+    mimic = {key: value for key, value in mimic.items() if value is not None}
+    own = ["version"] if "version" in data else ["preset", "simulation"]
+    if other := [
+        key for key, value in data.items() if value and key not in ("source", "seed", *own)
+    ]:
         raise InputError(f"data.{other[0]} has no use here. See: stm simulate --help")
-    if is_mimic:
+    if data.get("version") == 3:
         from stm.data.simulation.mimic import write_mimic3
 
-        for key, value in {"seed": seed, **mimic}.items():
-            if not isinstance(value, int):
-                raise InputError(f"{key} is '{value}'. See: stm simulate --help")
-        write_mimic3(output_dir, seed=seed, **mimic)
-    elif mimic or data.get("source") == "mimic4":
+        write_mimic3(output_dir, seed=checked({"seed": int}, "seed", seed), **mimic)
+    elif mimic or "version" in data:
         raise InputError("Only MIMIC-III's tables are simulated, and need data=mimic3.")
     else:
         simulate(output_dir, data.get("preset", "paper"), seed, **data.get("simulation", {}))
+    return f"Wrote {output_dir}. Next: stm check data.path={quote(str(output_dir))}"
 
 
 def _refuse_if_used(folder: Path) -> None:

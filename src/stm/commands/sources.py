@@ -1,91 +1,109 @@
-"""From the `data.*` keys to a cohort."""
+"""From the `data.*` keys to a cohort, by the function that `data.source` names."""
 
+import inspect
+import pkgutil
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from stm.catalogue import merged
+from stm.catalogue import find, is_file_name, names, read_config
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.screens import same_screens
 from stm.data.options import ReadOptions, Remembered, listed, updated
 from stm.data.parsing.table import quote_all
-from stm.errors import InputError, unknown
+from stm.errors import InputError
+from stm.keys import Config, merged, suggestion
+
+if TYPE_CHECKING:
+    from stm.study.predictor import Predictor
 
 Data = Cohort | str | Path | Mapping[str, Any]
-"""A cohort, the path of its files, or the `data.*` keys."""
+"""A cohort, the path of its files, a data config's name or file, or the `data.*` keys."""
 
-_DEFAULTS = asdict(ReadOptions())
-SOURCE_KEYS = ("source", "path", "preset", "seed", "simulation", "cache")
-DATA_KEYS = (*SOURCE_KEYS, *_DEFAULTS)
+READ_OPTIONS = asdict(ReadOptions())
+# An experiment sets these for its own source, and may then be run with another.
+_SOURCE_KEYS = ("source", "preset", "seed", "simulation", "cache", "version")
+DATA_KEYS = ("path", *_SOURCE_KEYS, *READ_OPTIONS)
+_NO_PATH = (
+    "Say where your tables are: data.path=FOLDER_OR_FILE\n"
+    "To try stm without any, run: stm train experiment=quickstart"
+)
 
 
-def data_keys(data: str | Path | Mapping[str, Any]) -> dict[str, Any]:
-    """With the source filled in, if the path is that of a MIMIC download."""
+def data_choice(data: Any) -> Any:
+    """What the caller's `data` is in an experiment: a config to choose, or the `data.*` keys."""
     if not isinstance(data, str | Path | Mapping):
         raise InputError(
             f"Give a Cohort or a path, not a {type(data).__name__}. "
             "For DataFrames, call stm.data.Cohort(swabs=frame, stays=frame)."
         )
-    keys: dict[str, Any] = dict(data) if isinstance(data, Mapping) else {"path": data}
+    if isinstance(data, Mapping) or is_file_name(data):
+        return data
+    return data if data in names("data") and not Path(data).exists() else {"path": data}
+
+
+def data_keys(data: Any) -> Config:
+    """The `data.*` keys, over those of the packaged config that they imply."""
+    if not isinstance(keys := data_choice(data), Mapping):
+        from stm.commands.experiments import compose
+
+        keys = compose("check", {"data": keys})[0]["data"]
     if not isinstance(keys.get("simulation", {}), Mapping):
         raise InputError("data.simulation is a mapping. Write it as data.simulation.NAME=VALUE.")
-    if keys.get("path") is not None:
-        keys["path"] = str(keys["path"])
-        if "source" not in keys and (source := source_at(keys["path"])):
-            keys["source"] = source
-    return keys
+    if keys.get("source") not in (None, *names("data")):
+        return dict(keys)
+    packaged = read_config(find("data", implied_source(keys) or "swabs"))["data"]
+    return {**packaged, **keys, "source": packaged["source"]}
 
 
-def source_at(path: str) -> str | None:
-    folder = Path(path).expanduser()
-    if any(folder.glob("hosp/microbiologyevents.csv*")):
-        return "mimic4"
-    return "mimic3" if any(folder.glob("MICROBIOLOGYEVENTS.csv*")) else None
+def implied_source(keys: Mapping[str, Any]) -> str | None:
+    """The packaged config that `source` names, or that of the MIMIC download at `path`."""
+    if keys.get("source") in names("data"):
+        return keys["source"]
+    marks = {"mimic4": "hosp/microbiologyevents.csv*", "mimic3": "MICROBIOLOGYEVENTS.csv*"}
+    folders = [Path(str(path)).expanduser() for path in listed(keys.get("path"))]
+    return next((name for name in marks for each in folders if any(each.glob(marks[name]))), None)
 
 
-def load_cohort(data: Data) -> Cohort:
+def load_cohort(data: Data, remembered: Mapping[str, Any] | None = None) -> Cohort:
+    """Call the source with its own keys, and with the others, over `remembered`, as `options`."""
     if isinstance(data, Cohort):
         return data
     keys = data_keys(data)
-    source, path = keys.get("source", "swabs"), keys.get("path")
-    changes = {key: value for key, value in keys.items() if key not in SOURCE_KEYS}
-    options = updated(ReadOptions(), changes)
-    if source == "simulated" and path is None:
-        from stm.data.simulation import simulate
-
-        preset, seed = keys.get("preset", "paper"), keys.get("seed", 0)
-        hospital = simulate(preset, seed, **keys.get("simulation", {}))
-        cohort = hospital.cohort
-        return (
-            Cohort(**hospital.tables, options=options, origin=cohort.origin) if changes else cohort
-        )
-    if path is None:
+    try:
+        source = pkgutil.resolve_name(str(keys["source"]))
+        takes = inspect.signature(source).parameters
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
         raise InputError(
-            "Say where your tables are: data.path=FOLDER_OR_FILE\n"
-            "To try stm without any, run: stm train experiment=quickstart"
-        )
-    if source in ("mimic3", "mimic4"):
-        from stm.data.sources.mimic import read_mimic
-
-        return read_mimic(path, int(source[-1]), options, keys.get("cache", True))
-    if source not in ("swabs", "simulated"):
-        raise unknown("data.source", source, ("swabs", "simulated", "mimic3", "mimic4"))
-    from stm.data.sources.files import read_cohort
-
-    return read_cohort(path, options)
+            f"data.source '{keys['source']}' is no function that can be imported: {error}.\n"
+            f"Give one such as my_module.read, or one of: {', '.join(names('data'))}."
+        ) from error
+    changes = {key: keys.pop(key) for key in READ_OPTIONS if key in keys}
+    for key in keys.keys() - {*takes, *_SOURCE_KEYS}:
+        if key != "path" or keys[key] is not None:
+            hint = suggestion(f"data.{key}", [f"data.{name}" for name in (*takes, *READ_OPTIONS)])
+            raise InputError(f"{keys['source']} has no option 'data.{key}'.{hint}")
+    keys["options"] = updated(ReadOptions(), merged(remembered or {}, changes))
+    for key, each in takes.items():
+        if each.default is each.empty and each.kind != each.VAR_KEYWORD and keys.get(key) is None:
+            raise InputError(_NO_PATH if key == "path" else f"{keys['source']} needs data.{key}.")
+    cohort = source(**{key: value for key, value in keys.items() if key in takes})
+    if not isinstance(cohort, Cohort):
+        raise InputError(f"{keys['source']} must return a stm.data.Cohort.")
+    for key in () if "options" in takes else changes:
+        used = getattr(cohort.options, key), cohort.conventions.get(key)
+        if getattr(keys["options"], key) not in used:
+            raise InputError(f"data.{key} has no effect, as {keys['source']} takes no `options`.")
+    return cohort
 
 
 def load_as_trained(data: Data, training: Mapping[str, Any]) -> Cohort:
     """Read new data, once, with the options that a model's training data were read with.
 
-    The caller's own options win. A saved model never says where to read or write.
+    The caller's own options win. A saved model never says where to read or write, or with what.
     """
-    cohort = (
-        data
-        if isinstance(data, Cohort)
-        else load_cohort(merged(_remembered(training), data_keys(data)))
-    )
+    cohort = load_cohort(data, _remembered(training))
     saved = training.get("data_options", {})
     trained = training.get("screens") or listed(saved.get("screened_for"))
     # Listing the training data's own name beside a new one vouches that they are one screen.
@@ -100,12 +118,27 @@ def load_as_trained(data: Data, training: Mapping[str, Any]) -> Cohort:
     return cohort
 
 
+def with_intermediate(predictor: "Predictor", count_intermediate: bool | None) -> "Predictor":
+    """The model, told how to read an I in new data. What it was trained with cannot be changed."""
+    target = predictor.settings.target
+    if count_intermediate in (None, target.count_intermediate):
+        return predictor
+    if target.count_intermediate is not None:
+        raise InputError(
+            "This model was trained with target.count_intermediate="
+            f"{str(target.count_intermediate).lower()}, "
+            "so another reading of I is another target. Leave the option out, or train again."
+        )
+    target = replace(target, count_intermediate=count_intermediate)
+    return replace(predictor, settings=replace(predictor.settings, target=target))
+
+
 def _remembered(training: Mapping[str, Any]) -> dict[str, Any]:
     """Another hospital's export will lack the sheets and headers that were named for training, and
     may use ours. But a column that was passed over then is never read in their place."""
     saved = training.get("data_options", {})
     options = {
-        key: saved[key] for key, usual in _DEFAULTS.items() if saved.get(key, usual) != usual
+        key: saved[key] for key, usual in READ_OPTIONS.items() if saved.get(key, usual) != usual
     }
     passed_over = training.get("passed_over", ())
 

@@ -23,19 +23,17 @@ def run_sweep(
     identity: dict[str, Any],
     folder: Path,
     launcher: Launcher | None = None,
-) -> Iterator[None]:
+) -> Iterator[list[Path]]:
     """Do each named job in a folder of its own, and hold `folder` until the block ends."""
-    calls = [
-        partial(_attempt, work, folder / f"{number}_{safe_name(name)}")
-        for number, (name, work) in enumerate(jobs)
-    ]
+    folders = [folder / f"{number}_{safe_name(name)}" for number, (name, _) in enumerate(jobs)]
+    calls = [partial(_attempt, work, own) for (_, work), own in zip(jobs, folders, strict=True)]
     with claim(folder, identity):
         if launcher:
             launcher(calls, folder)
         else:
             for call in calls:
                 call()
-        yield
+        yield folders
 
 
 def refuse_if_any_failed(folder: Path) -> None:

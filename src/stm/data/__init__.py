@@ -8,6 +8,7 @@ _HOMES = {
     "read_cohort": ".sources.files",
     "read_mimic": ".sources.mimic",
     "simulate": ".simulation",
+    "simulated_cohort": ".simulation.source",
     "build_task": ".targets.build",
     "build_snapshots": ".graphs.snapshots",
     "build_stay_graph": ".graphs.snapshots",

@@ -65,3 +65,12 @@ class Explanation:
     tracing: Tracing | None
     output_dir: Path | None = None
     checks: list[str] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        lines = ["Explanation"]
+        if self.features:
+            top = self.features.importance.table[["feature", "auroc_drop"]].head().round(3)
+            lines += [f"Features of {self.features.model}:", top.to_string(index=False)]
+        if self.tracing:
+            lines.append(f"Paths to patient {self.tracing.patient}: {len(self.tracing.paths)}")
+        return "\n".join(lines)

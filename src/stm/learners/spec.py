@@ -2,11 +2,14 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from stm.catalogue import merged, names, read_config
+from stm import catalogue
+from stm.catalogue import names, read_config
 from stm.data.options import listed
 from stm.errors import InputError, unknown
 from stm.learners.learner import Learner
@@ -134,7 +137,7 @@ def model_spec(model: "str | Path | type | Mapping[str, Any] | ModelSpec") -> Mo
         return model
     if isinstance(model, type):
         return ModelSpec(model.__name__, model)
-    config = _inherited(model)
+    config = deepcopy(_packaged(model)) if model in names("model") else _inherited(model)
     if "_target_" not in config:
         raise InputError("A model's config needs a _target_, such as my_module.MyModel.")
     target = config.pop("_target_")
@@ -154,8 +157,15 @@ def model_spec(model: "str | Path | type | Mapping[str, Any] | ModelSpec") -> Mo
 
 def _inherited(model: str | Path | Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(model, Mapping):
-        config = dict(model)
+        config, folder = dict(model), Path()
     else:
-        config = {"name": Path(model).stem, **read_config("model", model)}
-    bases = [_inherited(base) for base in config.pop("defaults", []) if base != "_self_"]
-    return merged(*bases, config)
+        path = catalogue.find("model", model)
+        config, folder = {"name": path.stem, **read_config(path)}, path.parent
+    if "defaults" not in config:
+        return config
+    from stm.composer import model_with_bases  # Hydra is slow to import, and few models need it.
+
+    return model_with_bases(config, folder)
+
+
+_packaged = cache(_inherited)

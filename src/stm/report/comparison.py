@@ -6,15 +6,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from stm.errors import InputError
 from stm.evaluation.aligned import STRATUM
 from stm.evaluation.ensembles import RULES, combine, memberships
 from stm.evaluation.scores import REFERENCES, Scores, score
+from stm.output import read_csv
 from stm.report.runs import Failure, Run
+
+if TYPE_CHECKING:
+    from stm.study.predictor import Predictor
 
 _FAMILIES = ("reference", "classic", "mechanistic", "neural", "gnn")
 WITHIN = "auroc_within_folds"
@@ -150,12 +155,51 @@ class Section:
 
 @dataclass(frozen=True)
 class Comparison:
-    """What `stm report` found. In both tables, `section` numbers the sets of targets."""
+    """What `stm.train`, `stm.evaluate` and `stm.compare` return.
+
+    In `metrics` and `differences`, `section` numbers the sets of targets.
+
+    Attributes:
+        failures: the jobs that left no results.
+        runs: the folders of those that did.
+        trained: by folder, the models that were just trained, since a saved one names no code.
+    """
 
     sections: list[Section]
     failures: list[Failure]
     output_dir: Path
     has_page: bool
+    runs: list[Path]
+    trained: dict[Path, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        scores = self.metrics.query("metric == 'auroc' and stratum == 'all'")
+        columns = ["section"] * (len(self.sections) > 1) + ["model", "value", "ci_low", "ci_high"]
+        table = scores[columns].rename(columns={"value": "auroc"}).round(3)
+        failed = f", {len(self.failures)} failed" * bool(self.failures)
+        title = f"Comparison of {len(self.runs)} run(s){failed}, in {self.output_dir}"
+        return f"{title}\n{table.to_string(index=False, max_rows=16)}"
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """The rows of each run's predictions.csv. If there are several, `run` is its folder."""
+        tables = {str(run): read_csv(run / "predictions.csv", ["model"]) for run in self.runs}
+        together = pd.concat(tables, names=["run"]).reset_index("run", drop=len(tables) == 1)
+        return together.reset_index(drop=True)
+
+    @cached_property
+    def models(self) -> "dict[str, Predictor]":
+        """Each run's final model, by its folder."""
+        from stm.study.model_folder import load_model
+
+        return {str(run): load_model(run, self.trained.get(run)) for run in self.runs}
+
+    @property
+    def model(self) -> "Predictor":
+        """The final model. Among several, none is picked, as that would choose by test scores."""
+        if len(self.runs) > 1:
+            raise InputError(f"There are {len(self.runs)} runs. Choose one of `models`, by folder.")
+        return self.models[str(self.runs[0])]
 
     @property
     def metrics(self) -> pd.DataFrame:

@@ -49,6 +49,10 @@ class Simulation:
         self.tables: dict[str, pd.DataFrame] = Records(screening, names, recording).tables()
         self.truth: Truth = Truth(spread, names)
 
+    def __repr__(self) -> str:
+        sizes = (f"{len(table):,} {name}" for name, table in self.tables.items() if len(table))
+        return f"Simulation({self.hospital.days} days, seed {self.seed}: {', '.join(sizes)})"
+
     @cached_property
     def cohort(self) -> "Cohort":
         from stm.data.cohort.cohort import Cohort, Origin
