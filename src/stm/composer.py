@@ -43,10 +43,8 @@ def own_hydra(job_name: str = "stm") -> Iterator[Any]:
             hydra.initialize_config_dir(str(CONFIGS), job_name, version_base="1.3")
             yield GlobalHydra().hydra
         except (HydraException, OmegaConfBaseException) as error:
-            reason = (
-                re.split(r"Config search path|\w+_type=", str(error))[0].strip().splitlines()[:7]
-            )
-            raise InputError("\n".join(["The options cannot be read:", *reason])) from error
+            reason = re.split(r"Config search path|\w+_type=", str(error))[0].strip().splitlines()
+            raise InputError("\n".join(["The options cannot be read:", *reason[:7]])) from error
         except RecursionError:
             raise InputError("A config file includes itself, through its `defaults`.") from None
         finally:
@@ -67,9 +65,7 @@ def store(
     """Store a config, and the files that its `defaults` name, under a name that is still free."""
     content = adapt(content, folders) if adapt else plain(content)
     bases = [base for base in listed(content.get("defaults")) if base != "_self_"]
-    bases = [
-        option(group, each, folders, adapt) if isinstance(each, str) else each for each in bases
-    ]
+    bases = [option(group, b, folders, adapt) if isinstance(b, str) else b for b in bases]
     name = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)
     while name in names(group) or f"{name}.yaml" in ConfigStore().repo.get(group, ()):
         name += "_"

@@ -72,7 +72,7 @@ def outside(cli):
 
 
 def test_a_command_from_another_package(outside):
-    assert "Count the swabs" in outside("--help")
+    assert "Count the swabs" in outside("help")
     assert "only those of these wards" in outside("count --help")
     assert outside("count data=lab/lab.yaml wards=[010] times=2") == "6 swabs\n"
     assert outside("swab_count:count_swabs data=lab/lab.yaml") == "6 swabs\n"

@@ -26,8 +26,9 @@ _HYDRA = {
 }
 
 
-def overview() -> str:
-    commands = {name: _read(name)[0] for name in [*COMMANDS, *installed()]}
+def overview(others: bool) -> str:
+    """Looking for other packages' commands takes half as long again, so is done on request."""
+    commands = {name: _read(name)[0] for name in [*COMMANDS, *(installed() if others else ())]}
     return "\n\n".join(
         [
             "stm: which patients, beds and rooms are likely to carry resistant bacteria",
@@ -35,7 +36,7 @@ def overview() -> str:
             _table("Commands", commands),
             _table("Main options of train", _read("train")[1] | _HYDRA),
             _choices(),
-            "stm COMMAND --help lists a command's options.",
+            "stm COMMAND --help lists a command's options; stm help adds other packages' commands.",
         ]
     )
 

@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     sys.path.append(str(Path.cwd()))  # For the user's own models, sources and commands.
     try:
         if command in ("-h", "--help", "help"):
-            print(overview())
+            print(overview(others=command == "help"))
         elif command == "--version":
             print(stm.__version__)
         elif {"-h", "--help"} & set(rest):

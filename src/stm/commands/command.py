@@ -30,9 +30,10 @@ class Command:
     """
 
     def __init__(self, name: str) -> None:
+        self.name, place = name, locate(name)
         try:
-            self.name, self.function = name, pkgutil.resolve_name(locate(name))
-        except (ImportError, AttributeError) as error:
+            self.function = pkgutil.resolve_name(place)
+        except (ImportError, AttributeError, ValueError) as error:
             raise InputError(f"The command '{name}' cannot be imported: {error}.") from error
         self.module: Any = inspect.getmodule(self.function)
         every = inspect.signature(self.function).parameters.values()

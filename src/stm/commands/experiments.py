@@ -139,8 +139,8 @@ class Composition:
         if not isinstance(sweep, dict):
             raise InputError("sweep is a mapping, such as {seed: [1, 2]}.")
         for key, value in content.items():
-            is_choice = not isinstance(value, Mapping) or (key == "model" and "_target_" in value)
-            if key in GROUPS and is_choice:
+            is_model = key == "model" and any(k in ("_target_", "defaults") for k in listed(value))
+            if key in GROUPS and (not isinstance(value, Mapping) or is_model):
                 sweep = {key: value} | sweep
             elif key not in ("defaults", "sweep"):
                 values[key] = value
@@ -197,4 +197,4 @@ class Composition:
             layers.append(nested(path, value))
             if path[0] == "model" and path[1] != "search":
                 fixed.append(nested(["model", "search", path[1]], None))
-        return merged(*layers, *fixed)
+        return merged(*fixed, *layers)
