@@ -3,13 +3,13 @@
 import os
 import sys
 from collections.abc import Sequence
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from stm import configs
 from stm.errors import InputError, unknown
 
-CONFIGS = Path(configs.__file__).parent
+CONFIGS = Path(str(files("stm.configs")))
 GROUPS = ("experiment", "model", "data", "protocol")
 
 

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from stm import catalogue
+from stm.catalogue import find as find_file
 from stm.catalogue import names, read_config
 from stm.data.options import listed
 from stm.errors import InputError, unknown
@@ -159,7 +159,7 @@ def _inherited(model: str | Path | Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(model, Mapping):
         config, folder = dict(model), Path()
     else:
-        path = catalogue.find("model", model)
+        path = find_file("model", model)
         config, folder = {"name": path.stem, **read_config(path)}, path.parent
     if "defaults" not in config:
         return config

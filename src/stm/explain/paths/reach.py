@@ -1,6 +1,6 @@
 """How strongly other patients could have reached one patient, through what they shared."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class Visits(NamedTuple):
     share: Floats
 
     def where(self, rows: np.ndarray | slice) -> "Visits":
-        return Visits(*(column[rows] for column in self))
+        return Visits(self.patient[rows], self.link[rows], self.day[rows], self.share[rows])
 
 
 class Leg(NamedTuple):
@@ -63,7 +63,8 @@ class Leg(NamedTuple):
 def list_visits(record: Record) -> Visits:
     """Every visit, in order of day. One on an earlier day than d is always known on d."""
     rows = record.view(exposure)
-    visits = Visits._make(rows[name].to_numpy() for name in Visits._fields)
+    columns: list[Any] = [rows[name].to_numpy() for name in Visits._fields]
+    visits = Visits(*columns)
     return visits.where(np.argsort(visits.day, kind="stable"))
 
 

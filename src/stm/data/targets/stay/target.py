@@ -81,8 +81,8 @@ class StayTask(Task):
         if _in_hindsight(settings):
             nodes, visits = _cut(nodes, day), visits[visits["known"] <= day]
             notes += (
-                "This model learnt from whole stays, seen in hindsight. These stays are still open, "
-                "so their lengths are those so far, and their risks are not calibrated.",
+                "This model learnt from whole stays, seen in hindsight. These stays are still "
+                "open, so their lengths are those so far, and their risks are not calibrated.",
             )
         else:
             asked.index = pd.RangeIndex(len(nodes), len(nodes) + len(asked))
