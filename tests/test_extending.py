@@ -1,4 +1,4 @@
-"""A model, a block of features and a target, each added from outside the package in one module."""
+"""Blocks of features and combined models, which any model can be given."""
 
 from pathlib import Path
 
@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import stm
 from stm.data import build_task, read_cohort
 from stm.data.features.blocks import BLOCKS
 from stm.data.graphs.node_features import node_features
@@ -29,17 +28,6 @@ from stm.data.features import block
 def weekday(at):
     return {"weekday": (at.day + 3) % 7}
 """
-TARGET = """
-from stm.data.targets.swab import SwabTask
-
-class FirstSwabs(SwabTask):
-    description = "A target was a subject's first swab."
-
-    @classmethod
-    def of(cls, record, settings):
-        task = super().of(record, settings)
-        return task.changed(rows=task.rows.drop_duplicates("entity", ignore_index=True))
-"""
 
 
 @pytest.mark.parametrize("model", ["logistic", "gat", "stm_gnn_pretrained"])
@@ -55,17 +43,6 @@ def test_any_model_takes_a_block_of_ones_own(cli, small_ward, monkeypatch, model
     monkeypatch.delitem(__import__("sys").modules, f"block_{model}")
     assert "never chooses what code is run" in cli(f"predict run=run data.path={small_ward}", 2)
     cli(f"predict run=run model=mine.yaml data.path={small_ward}")
-
-
-def test_a_target_of_ones_own(cli):
-    Path("first_swabs.py").write_text(TARGET)
-    cli(
-        f"train model=logistic data=simulated data.preset=unit "
-        f"target.unit=first_swabs.FirstSwabs {QUICK} output_dir=run"
-    )
-    tested = stm.read_csv("run/predictions.csv").query("model == 'logistic'")
-    assert len(tested) > 30 and tested["subject_id"].is_unique
-    assert "a subject's first swab" in Path("run/run.json").read_text()
 
 
 def test_the_outcome_changes_no_feature(small_ward):

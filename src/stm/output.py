@@ -85,7 +85,13 @@ def write_workbook(table: pd.DataFrame, path: Path) -> None:
 
 
 def read_csv(path: Path | str, text: Iterable[str] = ()) -> pd.DataFrame:
-    """Read a table that `stm` wrote, with ids (and the `text` columns) as the user gave them."""
+    """Read a table that `stm` wrote, with ids (and the `text` columns) as the user gave them.
+
+    Examples:
+        >>> write_csv(pd.DataFrame({"patient_id": ["007", "=A1"]}), Path("ids.csv"))
+        >>> read_csv("ids.csv")["patient_id"].tolist()
+        ['007', '=A1']
+    """
     header = pd.read_csv(path, nrows=0).columns
     names = [name for name in header if name.endswith("_id") or name in {"group", *text}]
     table = pd.read_csv(

@@ -119,6 +119,13 @@ class Evaluation:
 
 @dataclass
 class Settings:
+    """The options of a study, in the groups that the command line has.
+
+    Examples:
+        >>> settings_from({"cv": {"folds": 3}}).cv.folds
+        3
+    """
+
     protocol: str = "prospective"
     seed: int = 0
     # Processes that work on folds side by side; -1 is one for each core.

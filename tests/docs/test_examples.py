@@ -1,5 +1,7 @@
 """The guides, followed word for word."""
 
+import doctest
+import importlib
 import re
 import shutil
 from dataclasses import asdict
@@ -70,6 +72,28 @@ def test_screening_guide(cli):
     assert "rest on simulated hospitals alone" in Path("today/screening.html").read_text()
     assert all(name in Path("today/screening.html").read_text() for name in still_there)
     assert Path("trained/report.html").exists()
+
+
+def test_one_of_each_is_added_from_outside_the_package(cli, no_page):
+    follow("contributing.md", cli, " tuning.trials=0 cv.folds=1 jobs=1")
+    tested = stm.read_csv("first/predictions.csv").query("model == 'bayes'")
+    assert len(tested) > 20 and tested["subject_id"].is_unique
+    assert "a subject's first swab" in Path("first/run.json").read_text()
+    assert '"weekend"' in "".join(file.read_text() for file in Path("first/model").rglob("*.json"))
+    positives = (simulate("unit").cohort.swabs["result"] == 1).sum()
+    assert cli("clinic:count data=clinic.yaml data.days=182").strip() == str(positives)
+
+
+def test_the_examples_in_the_docstrings_run(cli):
+    """Those of the commands are run by the tests of notebooks."""
+    source, tried = DOCS.parent / "src", 0
+    for file in source.rglob("*.py"):
+        if ">>>" in file.read_text() and file.stem not in stm.commands.COMMANDS:
+            name = ".".join(file.relative_to(source).with_suffix("").parts)
+            outcome = doctest.testmod(importlib.import_module(name))
+            assert not outcome.failed
+            tried += outcome.attempted
+    assert tried > 50
 
 
 def test_every_setting_is_documented():

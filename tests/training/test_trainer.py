@@ -1,9 +1,6 @@
 """The one policy, on an ordinary module, against torch's own optimiser and worked examples."""
 
 import copy
-import doctest
-import importlib
-import pkgutil
 
 import numpy as np
 import pytest
@@ -11,8 +8,6 @@ import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-import stm.models
-import stm.training
 from stm.errors import InputError
 from stm.training.early_stopping import stop_early
 from stm.training.policy import Policy
@@ -80,13 +75,3 @@ def test_a_policy_that_looks_less_often_still_looks_at_the_last_epoch():
 def test_an_unsound_policy_is_refused(wrong):
     with pytest.raises(InputError, match=f"model.{next(iter(wrong))}"):
         Policy(**wrong)
-
-
-def test_the_examples_in_the_docstrings_run():
-    names = [
-        found.name
-        for package in (stm.models, stm.training)
-        for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
-    ]
-    failed, tried = np.sum([doctest.testmod(importlib.import_module(n)) for n in names], axis=0)
-    assert tried > 20 and not failed

@@ -70,7 +70,7 @@ def check(
             and the source does not say, an isolate whose profile an I decides has none.
         **settings: those of `train`. The findings include what it would say of their `target`.
 
-    Example:
+    Examples:
         >>> import stm
         >>> stm.check("simulated").counts.index.tolist()
         ['patient', 'bed', 'room']

@@ -48,7 +48,7 @@ def evaluate(
         count_intermediate: whether an I result counts as non-susceptible, for a model that was
             trained with that unset.
 
-    Example:
+    Examples:
         >>> import stm
         >>> quick = {"cv": {"folds": 1}, "evaluation": {"resamples": 20}, "jobs": 1}
         >>> run = stm.train("simulated", "logistic", tuning={"trials": 0}, **quick).output_dir

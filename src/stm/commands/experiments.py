@@ -42,7 +42,7 @@ def compose(command: str, options: Config) -> list[Config]:
         command: the name that it has in the shell.
         options: what an experiment file may hold, `experiment` and `sweep` included.
 
-    Example:
+    Examples:
         >>> from stm.commands.experiments import compose
         >>> jobs = compose("train", {"experiment": "quickstart", "sweep": {"seed": [1, 2]}})
         >>> [(job["model"].name, job["seed"]) for job in jobs]

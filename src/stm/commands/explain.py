@@ -58,7 +58,7 @@ def explain_model(
         count_intermediate: whether an I result counts as non-susceptible, for a model that was
             trained with that unset.
 
-    Example:
+    Examples:
         >>> import stm
         >>> cohort = stm.check("simulated").cohort
         >>> carrier = cohort.swabs.query("result == 1")["patient_id"].dropna().iloc[-1]

@@ -82,7 +82,7 @@ def predict(
         count_intermediate: whether an I result counts as non-susceptible, for a model that was
             trained with that unset.
 
-    Example:
+    Examples:
         >>> import stm
         >>> risks = stm.predict("simulated", model="stm_gnn_pretrained").risks
         >>> risks["risk"].is_monotonic_decreasing

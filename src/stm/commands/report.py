@@ -31,7 +31,7 @@ def compare(
         ensembles: whether to score votes and means of the models too; likewise.
         page: whether to draw report.html.
 
-    Example:
+    Examples:
         >>> import stm
         >>> quick = {"cv": {"folds": 1}, "evaluation": {"resamples": 20}, "jobs": 1}
         >>> run = stm.train("simulated", "logistic", tuning={"trials": 0}, **quick).output_dir

@@ -27,7 +27,7 @@ def simulate(
     Returns:
         The simulation, with its `cohort`, its raw `tables` and the `truth`.
 
-    Example:
+    Examples:
         >>> import stm, tempfile
         >>> stm.simulate(tempfile.mkdtemp(), "unit", seed=1, days=30).hospital.days
         30
@@ -66,7 +66,7 @@ def simulate_source(
         chart_events: for MIMIC-III, the rows of a CHARTEVENTS table.
         random_cultures: for MIMIC-III, whether results are pure chance.
 
-    Example:
+    Examples:
         >>> import stm, tempfile
         >>> stm.simulate_source("mimic3", tempfile.mkdtemp(), transfers=50)[:5]
         'Wrote'

@@ -57,7 +57,7 @@ def train(
     Returns:
         The scores beside the references', with the test `predictions` and the final `model`.
 
-    Example:
+    Examples:
         >>> import stm
         >>> quick = {"cv": {"folds": 1}, "evaluation": {"resamples": 20}, "jobs": 1}
         >>> result = stm.train("simulated", "logistic", tuning={"trials": 0}, **quick)

@@ -22,7 +22,7 @@ class GAT(SnapshotNetwork):
         heads: the attention heads of each layer. They must divide `hidden_channels`.
         dropout: the share of the embedding, and of the read-out's input, dropped in training.
 
-    Example:
+    Examples:
         >>> import torch
         >>> from torch_geometric.data import Data
         >>> GAT(3, heads=2)(Data(torch.randn(4, 3), torch.tensor([[0, 1], [1, 0]]))).shape

@@ -31,7 +31,7 @@ class GCN(nn.Module):
           given, is `[nodes, direct_channels]`.
         - output: logits, `[nodes]`.
 
-    Example:
+    Examples:
         >>> GCN(3, layers=3, dropout=0.5)(torch.randn(4, 3), torch.tensor([[0, 1], [1, 0]])).shape
         torch.Size([4])
     """

@@ -20,7 +20,7 @@ class GraphSAGE(SnapshotNetwork):
         layers: the number of layers, each equal to PyG's `SAGEConv`.
         dropout: the share of the embedding, and of the read-out's input, dropped in training.
 
-    Example:
+    Examples:
         >>> from torch_geometric.data import Data
         >>> GraphSAGE(3, layers=3)(Data(torch.randn(4, 3), torch.tensor([[0, 1], [1, 0]]))).shape
         torch.Size([4])

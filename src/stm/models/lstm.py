@@ -22,7 +22,7 @@ class AttentionLSTM(SnapshotNetwork):
         layers: the number of stacked cells, as `num_layers` in `torch.nn.LSTM`.
         dropout: the share of the embedding, and of the read-out's input, dropped in training.
 
-    Example:
+    Examples:
         >>> from torch_geometric.data import Data
         >>> model = AttentionLSTM(3, layers=2)
         >>> [model(Data(torch.randn(4, 3), day=day)).shape for day in (0, 7)]

@@ -48,7 +48,7 @@ class SnapshotNetwork(nn.Module):
         state_channels: the width of `Step.state`.
         dropout: the share of the embedding, and of `Step.out`, that is dropped in training.
 
-    Example:
+    Examples:
         >>> from torch_geometric.data import Data
         >>> from torch_geometric.nn import GATv2Conv
         >>> class Attentive(SnapshotNetwork):

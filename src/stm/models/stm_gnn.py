@@ -38,7 +38,7 @@ class STMGNN(SnapshotNetwork):
         - input: a snapshot with `x`, `[nodes, in_channels]`, and `edge_index`, `[2, edges]`.
         - output: logits, `[nodes]`; for `HeteroData`, a dict of them by node type.
 
-    Example:
+    Examples:
         >>> from torch_geometric.data import Data
         >>> model = STMGNN(3, heads=2, layers=2, dropout=0.1)
         >>> edge_index = torch.tensor([[0, 1], [1, 0]])

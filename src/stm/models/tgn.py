@@ -28,7 +28,7 @@ class TGN(SnapshotNetwork):
         layers: the number of attention layers.
         dropout: the share of the embedding, and of the read-out's input, dropped in training.
 
-    Example:
+    Examples:
         >>> from torch_geometric.data import Data
         >>> TGN(3, heads=2)(Data(torch.randn(4, 3), torch.tensor([[0, 1], [1, 0]]), day=0)).shape
         torch.Size([4])

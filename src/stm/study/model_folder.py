@@ -69,6 +69,12 @@ def load_model(run: str | Path, model: Any = None, device: str = "cpu") -> Predi
 
     Args:
         model: for a model of your own, its class or config file again.
+
+    Examples:
+        >>> import stm
+        >>> run = stm.train("simulated", "last_result", cv={"folds": 1}, jobs=1).output_dir
+        >>> stm.load_model(run).name
+        'last_result'
     """
     folder, device = _model_folder(run), _device(device)
     try:

@@ -56,7 +56,7 @@ class Trainer:
         offset: for each target, a fixed number that is added to its logit, in training and in
             validation. The network then learns what is left.
 
-    Example:
+    Examples:
         >>> from stm.training.policy import Policy
         >>> x, every = torch.tensor([[-1.0], [1.0]]), np.arange(2)
         >>> trainer = Trainer(

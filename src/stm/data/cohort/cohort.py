@@ -50,6 +50,11 @@ class Cohort:
         features: Table -> its feature columns.
         sources: Table -> its file, the row there of each row here, and what was left out.
         conventions: The `date_order` and `end_dates` that the tables follow, where they matter.
+
+    Examples:
+        >>> swabs = {"patient_id": ["A", "B"], "sampled_at": "2024-03-01", "result": ["pos", "neg"]}
+        >>> Cohort(pd.DataFrame(swabs)).swabs["result"].tolist()
+        [1.0, 0.0]
     """
 
     def __init__(

@@ -91,7 +91,7 @@ def block(group: str | None, *needs: str) -> Callable[[Callable[[Queries], Colum
         group: what the columns are about, for explanations. With None, each stands alone.
         needs: the `features.*` settings that switch it off.
 
-    Example:
+    Examples:
         >>> @block("the calendar")
         ... def weekend(queries):
         ...     return {"weekend": (queries.day + 3) % 7 >= 5}

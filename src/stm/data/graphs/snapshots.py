@@ -101,6 +101,11 @@ def build_snapshots(
         scale_before: scaling and categories are learnt from the snapshots before this date. Give
             the start of your test period. By default it is the date of the middle target, which
             is safe for testing on any part of the later half.
+
+    Examples:
+        >>> from stm.data import simulate
+        >>> build_snapshots(simulate("unit", days=30).cohort)[0].node_types
+        ['clinical', 'environmental']
     """
     task = build_task(cohort, settings)
     day: pd.Series = task.rows["day"]
@@ -127,7 +132,7 @@ def build_stay_graph(
         `x` and `edge_index`; for each stay, the `day` of its features (since 1970), and `y`,
         `known_day`, `n_id` and `row` as in `Snapshots`; `feature_names`; and `directed`, for `GCN`.
 
-    Example:
+    Examples:
         >>> from stm.data import simulate
         >>> from stm.models import GCN
         >>> data = build_stay_graph(simulate("unit", days=30).cohort)

@@ -83,7 +83,7 @@ class Truth:
             subject_ids: Ids of patients, beds and rooms. Any other id counts as clear.
             times: A time for each. Only its day matters.
 
-        Example:
+        Examples:
             >>> from stm.data.simulation import simulate
             >>> truth = simulate("unit", days=9, importation=1, risk_factor_effect=0).truth
             >>> truth.swab_chance(["P00020", "W01"], ["2024-01-02", "2024-01-02"]).round(3)

@@ -38,6 +38,11 @@ def read_cohort(
         path: A folder with a file per table, a workbook with a sheet per table, or a swabs file.
         options: The user's own headers, words and conventions.
         overrides: Fields of `ReadOptions`, such as `columns={"patient_id": "MRN"}`.
+
+    Examples:
+        >>> _ = Path("lab.csv").write_text("MRN;sampled_at;result\\n007;25.03.2024;pos")
+        >>> read_cohort("lab.csv", columns={"patient_id": "MRN"}).swabs["patient_id"].tolist()
+        ['007']
     """
     settled: ReadOptions = updated(options or ReadOptions(), overrides)
     for name in settled.tables:

@@ -18,7 +18,17 @@ def task_class(unit: str, may_import: bool = True) -> type[Task]:
 
 
 def build_task(cohort: Cohort, settings: Settings | None = None) -> Task:
-    """Every target of the cohort."""
+    """Every target of the cohort.
+
+    Args:
+        settings: of which `target` says what is predicted, and what counts as positive.
+
+    Examples:
+        >>> from stm.data import simulate
+        >>> task = build_task(simulate("unit", days=30).cohort)
+        >>> sorted(task.rows["label"].dropna().unique().tolist())
+        [0.0, 1.0]
+    """
     settings = settings or Settings()
     return task_class(settings.target.unit).of(Record(cohort, settings.target), settings)
 

@@ -56,7 +56,7 @@ def propagate(
         nodes: those to give outputs for; by default all.
         layers: as many as the GCN has.
 
-    Example:
+    Examples:
         >>> x, edge_index = torch.tensor([[2.0], [4.0]]), torch.tensor([[0], [1]])
         >>> propagate(x, edge_index, directed=True).inputs.tolist()
         [[2.0], [3.0]]

@@ -24,7 +24,7 @@ class GraphAttention(nn.Module):
           loop on each node, as a wave's does.
         - output: `[nodes, replicas, channels]`.
 
-    Example:
+    Examples:
         >>> import torch
         >>> edge_index = torch.tensor([[0, 1, 0], [0, 1, 1]])
         >>> GraphAttention(8, heads=2)(torch.randn(2, 1, 8), edge_index).shape

@@ -28,7 +28,7 @@ class MemoryAttention(nn.Module):
           there is an entry and -inf where not.
         - output: `[nodes, replicas, channels]`.
 
-    Example:
+    Examples:
         >>> entry, past = torch.randn(5, 1, 8), torch.randn(2, 5, 1, 8)
         >>> MemoryAttention(8, length=3, heads=2)(entry, past, torch.zeros(3, 5, 1)).shape
         torch.Size([5, 1, 8])

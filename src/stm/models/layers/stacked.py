@@ -27,7 +27,7 @@ class StackedLinear(nn.Module):
         - input: `[nodes, replicas, in_channels]`, or `[nodes, in_channels]` for all replicas.
         - output: `[nodes, replicas, out_channels]`.
 
-    Example:
+    Examples:
         >>> StackedLinear(3, 8)(torch.randn(5, 3)).shape
         torch.Size([5, 1, 8])
     """
