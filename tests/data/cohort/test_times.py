@@ -36,7 +36,8 @@ def test_days(cell):
     [
         *("2021-02-03 23:30", "03.02.2021 23:30:00", "3 Feb 2021, 11:30 PM", "44230,9791667"),
         *("2021-02-03T23:30:00-08:00", "2021-02-03 23:30:00.000 +0100", "2021-02-03 23:30 CET"),
-        "03FEB2021:23:30:00",
+        *("03FEB2021:23:30:00", "03-FEB-21 11.30.00.000000 PM", "3/Feb/21 23h30", "202102032330"),
+        *("03-FEB-21 11.30.00.000000000 PM +01:00", "20210203233000", "20210203T2330+1"),
         pd.Timestamp("2021-02-03 23:30", tz="America/Los_Angeles"),
     ],
 )
@@ -44,7 +45,20 @@ def test_clock_times_stay_on_the_wards_clock(cell):
     assert read([cell]) == ["2021-02-03 23:30:00"]
 
 
+def test_a_fraction_of_a_second_never_carries_into_the_next_day():
+    assert read(["03.02.2021 23:59:59,9999999"]) == ["2021-02-03 23:59:59.999999"]
+
+
+@pytest.mark.parametrize(
+    ("zone", "clock"),
+    [("Z", "21:00"), (" utc", "21:00"), (" GMT+2", "19:00"), ("+0530", "15:30"), (" CET", "12:00")],
+)
+def test_offsets_are_moved_to_the_named_zone(zone, clock):
+    assert read([f"3 Feb 2021 12:00{zone}"], timezone="Asia/Tokyo") == [f"2021-02-03 {clock}:00"]
+
+
 def test_noon_and_midnight():
+    assert read(["3 Feb 2021 0:05 p.m.", "3 Feb 2021 12:05"]) == ["2021-02-03 12:05:00"] * 2
     cells = ["3 Feb 2021 12:05 am", "3 Feb 2021 12:05 pm", "3 Feb 2021 24:00"]
     assert read(cells) == ["2021-02-03 00:05:00", "2021-02-03 12:05:00", "2021-02-04"]
 
@@ -86,7 +100,10 @@ def test_short_year_that_may_come_first_is_refused():
 
 @pytest.mark.parametrize(
     "cell",
-    ["2021-02-30", "soon", "2021", "17", "2021-02", "14:30", "2021-02-03 25:00", "3 Ma 2021"],
+    [
+        *("2021-02-30", "soon", "2021", "17", "2021-02", "14:30", "2021-02-03 25:00", "3 Ma 2021"),
+        *("today", "now", "3 Feb", "3 Feb 202", "3 jui 2021", "2021-02-03 0.25", "2021020314301"),
+    ],
 )
 def test_non_dates_are_refused(cell):
     with pytest.raises(InputError, match=f"row 3, column 'at': '{cell}' is not a date"):

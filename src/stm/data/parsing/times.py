@@ -1,6 +1,5 @@
 """Reading dates and times as the ward's own clock showed them."""
 
-import datetime as dt
 import re
 import unicodedata
 
@@ -17,10 +16,23 @@ from stm.data.parsing.time_zones import to_local_time
 
 UNIT = "datetime64[us]"
 _DAY_AND_CLOCK = (
-    r"(?is)^(?P<day>.*?)(?:(?:T|[\s\pZ,:]+(?:at )?)(?P<hour>\d{1,2})[:h](?P<minute>\d\d)"
-    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?[\s\pZ]*(?:(?P<half>[ap])\.?m\.?)?"
-    r"\s*(?P<zone>Z|[A-Z]{2,4}T|UTC)?\s*(?P<offset>[+-]\d\d?(?::?\d\d)?)?)?$"
+    r"(?is)^(?P<day>.*?)(?:(?:T|[\s\pZ,:]+(?:at )?)(?P<clock>\d\d?[:h]\d\d)"
+    r"(?::(?P<second>[0-5]\d(?:[.,]\d+)?)?)?[\s\pZ]*(?P<half>[ap]\.?m\.?)?"
+    r"\s*(?P<zone>(?:Z|[A-Z]{2,4}T|UTC)?\s*(?:[+-][01]?\d(?::[0-5]\d)?|[+-][01]\d[0-5]\d)?))?$"
 )
+_WITHOUT_COLONS = {
+    r"^((?:19|20)\d{6})[T ]?(\d\d)(\d\d)(\d\d)?": r"\1 \2:\3:\4",
+    # Oracle's. With no seconds, 0.25 could as well be a spreadsheet's 06:00.
+    r"(\d \d\d?)\.(\d\d)\.(\d\d)": r"\1:\2:\3",
+}
+# strptime has no 0:30 pm, and no 24:00, which is the start of a second day.
+_CLOCK_SPELLINGS = {"h": ":", r"\.": "", "^$": "0:00", "^00?(:..pm)": r"12\1", "^24:00$": "2 0:00"}
+_ANY_ORDER = ("%Y %m %d", "%Y m%m %d", "%d m%m %Y", "%d m%m %y", "m%m %d %Y", "m%m %d %y")
+_BY_ORDER = {
+    "day_first": ("%d %m %Y", "%d %m %y"),
+    "month_first": ("%m %d %Y", "%m %d %y"),
+    "year_first": ("%d %m %Y", "%y %m %d"),
+}
 _MONTHS = (
     "january januar janvier janner enero gennaio januari janeiro",
     "february februar fevrier febrero febbraio februari fevereiro",
@@ -35,7 +47,14 @@ _MONTHS = (
     "november novembre noviembre novembro",
     "december dezember decembre diciembre dicembre dezembro",
 )
-_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+"
+_MONTH_BY_START = {
+    name[:length]: f"m{number}"
+    for number, names in enumerate(_MONTHS, start=1)
+    for name in names.split()
+    for length in range(3 + name.startswith("jui"), len(name) + 1)
+}
+_FILLER = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+|(?<=\d)(st|nd|rd|th|er)\b|\b(of|de)\b|[年月日]"
+_NO_DATE = np.datetime64("1900-01-01", "us")
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "us")
 # 1954 to 2119. Smaller numbers are years, or days of a study.
 _SERIALS = (20_000, 80_000)
@@ -83,13 +102,14 @@ def _read_any(
 ) -> np.ndarray:
     serial = as_numbers(text.str.replace(",", "."))
     is_serial = serial.between(*_SERIALS).to_numpy()
-    parts = pc.extract_regex(pa.array(text.mask(is_serial).fillna("")), _DAY_AND_CLOCK)
-    # There are few days, however many times there are, so days can be read one by one.
-    day_codes, days = pd.factorize(pc.struct_field(parts, "day").to_pandas())
-    readings = {
-        order: np.array([_read_day(day, order) for day in days], dtype=UNIT)
-        for order in DATE_ORDERS
-    }
+    written = text.mask(is_serial).fillna("").str.replace(_WITHOUT_COLONS, regex=True)
+    parts = pa.Table.from_struct_array(
+        pc.extract_regex(pa.array(written), _DAY_AND_CLOCK)
+    ).to_pandas()
+    # There are few days, minutes and zones, however many times there are, so each is read once.
+    day_codes, days = pd.factorize(parts["day"])
+    spaced = days.map(_spaced).where(days.str.contains(r"\d"))
+    readings = {order: _parse(spaced, *_BY_ORDER[order], *_ANY_ORDER) for order in DATE_ORDERS}
     order = options.date_order
     if order is None or isinstance(order, Remembered):
         order = _settle_order(table, name, day_codes[codes], days, readings, order)
@@ -170,69 +190,38 @@ def _settle_order(
     return order
 
 
-def _read_day(text: str, order: str) -> dt.date | None:
-    plain = "".join(
-        char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char)
-    ).lower()
-    plain = re.sub(rf"{_WEEKDAY}|(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b|[年月日]", " ", plain)
-    fields = re.findall(r"[0-9]+|[a-z]+|[^\s,./-]", plain)
-    if len(fields) == 1 and re.fullmatch(r"[12]\d{7}", fields[0]):
-        fields = [fields[0][:4], fields[0][4:6], fields[0][6:]]
-    if len(fields) != 3:
-        return None
-    first, second, third = fields
-    if first.isalpha():
-        month, day, year = fields
-    elif len(first) == 4 or (order == "year_first" and len(third) <= 2):
-        year, month, day = fields
-        if second.isalpha() and len(first) != 4:
-            day, year = year, day
-    elif second.isalpha() or order != "month_first":
-        day, month, year = fields
-    else:
-        month, day, year = fields
-    if len(year) not in (2, 4):
-        return None
-    try:
-        century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
-        return dt.date(century + int(year), _read_month(month), int(day))
-    except (ValueError, OverflowError):
-        return None
+def _parse(text: pd.Index, *formats: str) -> np.ndarray:
+    """By the first format that fits. Left to guess, pandas swaps day and month, and fills gaps.
+
+    It reads `today` and `now` under any format, so text with no digit must be kept from it.
+    """
+    cells, times = text.to_numpy(), np.full(len(text), "NaT", UNIT)
+    for form in formats:
+        if (left := np.isnat(times) & pd.notna(cells)).any():
+            found = pd.to_datetime(cells[left], format=form, errors="coerce", utc=True)
+            times[left] = found.tz_convert(None)
+    return times
 
 
-def _read_month(text: str) -> int:
-    fits = [
-        number
-        for number, names in enumerate(_MONTHS, start=1)
-        if len(text) >= 3 and f" {text}" in f" {names}"
-    ]
-    return fits[0] if len(fits) == 1 else int(text)
+def _spaced(day: str) -> str:
+    """A day's fields with spaces between, and a named month as `m2`, whatever the locale."""
+    day = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", day)).lower()
+    fields = re.findall(r"[0-9]+|[a-z]+|[^\s,./-]", re.sub(_FILLER, " ", day))
+    day = " ".join(_MONTH_BY_START.get(field, field) for field in fields)
+    return re.sub(r"^([12]\d{3})(\d\d)(\d\d)$", r"\1 \2 \3", day)
 
 
-def _read_offsets(parts: pa.Array) -> np.ndarray:
-    """Minutes ahead of UTC, or NaN."""
-
-    def minutes(zone: str) -> float:
-        found = re.search(r"([+-])(\d\d??):?(\d\d)?$", zone)
-        if found is None:
-            return 0 if zone.upper() in ("Z", "UTC") else np.nan
-        return int(f"{found[1]}1") * (60 * int(found[2]) + int(found[3] or 0))
-
-    written = (pc.struct_field(parts, name) for name in ("zone", "offset"))
-    codes, zones = pd.factorize(
-        pc.binary_join_element_wise(*written, pa.scalar("", parts.type[0].type)).to_pandas()
-    )
-    return np.array([*map(minutes, zones), np.nan])[codes]
+def _read_clock(parts: pd.DataFrame) -> np.ndarray:
+    codes, clocks = pd.factorize(parts["clock"] + parts["half"])
+    clocks = clocks.str.lower().str.replace(_CLOCK_SPELLINGS, regex=True)
+    minutes = _parse(clocks, "%H:%M", "%I:%M%p", "%H:%M%p", "%d %H:%M") - _NO_DATE
+    seconds = ("0" + parts["second"].str[:9].str.replace(",", ".")).astype("float64[pyarrow]")
+    return minutes[codes] + np.round(seconds.to_numpy() * 1e6).astype("timedelta64[us]")
 
 
-def _read_clock(parts: pa.Array) -> np.ndarray:
-    hour, minute, second = (
-        pc.utf8_lpad(pc.struct_field(parts, name), 1, "0").cast(pa.int64()).to_numpy()
-        for name in ("hour", "minute", "second")
-    )
-    digits = pc.utf8_slice_codeunits(pc.utf8_rpad(pc.struct_field(parts, "fraction"), 6, "0"), 0, 6)
-    half = pc.utf8_lower(pc.struct_field(parts, "half")).to_numpy(zero_copy_only=False)
-    wrong = (minute > 59) | (second > 59) | (hour * 3600 + minute * 60 + second > 86_400)
-    hour = np.where((half == "") | (hour > 12), hour, hour % 12 + 12 * (half == "p"))
-    micro = (hour * 3600 + minute * 60 + second) * 10**6 + digits.cast(pa.int64()).to_numpy()
-    return np.where(wrong, np.timedelta64("NaT"), micro.astype("timedelta64[us]"))
+def _read_offsets(parts: pd.DataFrame) -> np.ndarray:
+    """Minutes ahead of UTC, or NaN: a name such as CET says only that it is the local clock."""
+    codes, zones = pd.factorize(parts["zone"])
+    offsets = zones.str.upper().str.replace("UTC$", "Z", regex=True).str.extract("(Z$|[+-].*)")[0]
+    ahead = _NO_DATE - _parse("1900-01-01T00:00" + offsets, "ISO8601")
+    return (ahead / np.timedelta64(1, "m"))[codes]
