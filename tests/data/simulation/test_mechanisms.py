@@ -40,6 +40,14 @@ def test_the_ward_rate_multiplies_the_share_of_carriers_among_the_others():
     assert len(events.merge(sources, on=["source_patient_id", "ward_id", "day"])) == len(events)
 
 
+def test_those_who_catch_it_here_can_be_made_to_pass_nothing_on():
+    options = {"ward_rate": 0.5, "importation": 0.2, "acquired_infectiousness": 0}
+    truth = simulate(CLOSED, **options).truth
+    sources = truth.transmissions["source_patient_id"]
+    assert len(sources) > 20
+    assert truth.positive(sources, ["2024-01-01"] * len(sources)).all()
+
+
 def test_drift_is_smooth_and_has_the_stated_spread():
     shared, own = levels(hospital_drift=0.5), levels(ward_drift=0.5, importation_drift=0.3)
     assert (shared.transmission[:, 0] == shared.transmission[:, 1]).all()

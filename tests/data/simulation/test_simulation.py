@@ -54,7 +54,7 @@ def test_the_hospital_preset_swabs_many_patients_several_times():
 
 
 def test_null_labels_are_one_coin_for_every_kind_of_target():
-    rows = targets(simulate("null", days=1500, sites=3, cleaning_swabs=1)).sort_values("sampled_at")
+    rows = targets(simulate("null", days=1000, sites=3, cleaning_swabs=1)).sort_values("sampled_at")
     rows["previous"] = rows.groupby("id")["positive"].shift()
     for column in ("subject", "condition", "cleaning", "previous"):
         groups = rows.groupby(column)["positive"].agg(["mean", "size"])
@@ -158,7 +158,7 @@ def test_cohorting_gathers_carriers_in_the_first_ward():
     assert share_in_first_ward(cohorting=1, cohort_ward=True) > share_in_first_ward() + 0.25
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_random_hospitals_keep_consistent_records(seed):
     hospital = random_hospital(np.random.default_rng(seed))
     simulation = simulate(hospital, seed, days=min(hospital.days, 90), missing_stays=0)

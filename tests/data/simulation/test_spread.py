@@ -124,5 +124,5 @@ def test_super_spreaders_also_act_through_surfaces():
 
 
 def test_rates_change_midway():
-    day = simulate("hospital", change_factor=0).truth.transmissions["day"]
+    day = simulate("hospital", wards=3, change_factor=0).truth.transmissions["day"]
     assert pd.Timestamp("2024-06-20") < day.max() <= pd.Timestamp("2024-07-01")

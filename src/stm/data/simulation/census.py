@@ -79,7 +79,8 @@ class Census:
         self.occupant[bed] = NOBODY
         self.shedding[bed] = self.susceptibility[bed] = 0
 
-    def colonise(self, patient: Patient, start: int, latent_days: float = 0) -> None:
+    def colonise(self, patient: Patient, start: int, acquired: bool = False) -> None:
+        patient.acquired, latent_days = acquired, self.hospital.latent_days * acquired
         delay = round(latent_days * around_one(_LATENT_SPREAD, self.traits)) if latent_days else 0
         patient.sheds_from = start + delay if delay else self.day
         patient.clears = start + delay + waiting_days(patient.carriage_days, self.chance)
@@ -97,6 +98,7 @@ class Census:
         if self.sheds(patient):
             barrier = self.hospital.isolation if patient.known_carrier else 0
             shedding = patient.infectiousness * (1 - barrier)
+            shedding *= self.hospital.acquired_infectiousness if patient.acquired else 1
         elif patient.clears <= self.day:
             boost = self.hospital.antibiotic_effect if patient.on_antibiotics else 1
             susceptibility = patient.susceptibility * boost

@@ -70,6 +70,7 @@ class Hospital:
     carriage_days: float = _number(120.0, 1)
     carriage_spread: float = _number(0.5, 0, 3)
     latent_days: float = _number(0.0, 0, 365)
+    acquired_infectiousness: float = _number(1.0)
     roommate_rate: float = _number(0.015)
     bed_rate: float = _number(0.02)
     room_rate: float = _number(0.005)

@@ -32,6 +32,7 @@ class Patient:
     leaves: int = -NEVER
     clears: int = -NEVER
     sheds_from: int = -NEVER
+    acquired: bool = False
     brief: bool = False
     on_antibiotics: bool = False
     known_carrier: bool = False

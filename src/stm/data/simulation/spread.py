@@ -105,7 +105,7 @@ class Spread:
         ]
         self.events += cases
         for _, patient, *_ in cases:
-            census.colonise(census.patients[patient], census.day + 1, census.hospital.latent_days)
+            census.colonise(census.patients[patient], census.day + 1, acquired=True)
 
     def _ward_wide(self) -> np.ndarray:
         """Each ward's rate, from the share of carriers among a patient's fellow patients."""
