@@ -55,16 +55,16 @@ def simulate_source(
     chart_events: int | None = None,
     random_cultures: bool | None = None,
 ) -> str:
-    """Write a simulated cohort, or simulated tables of MIMIC-III.
+    """Write a simulated cohort, or simulated tables of MIMIC.
 
     Args:
-        data: `mimic3`; or `data.preset` (paper, unit, hospital or null) and any parameter of the
+        data: `mimic3` or `mimic4`; or `data.preset` (paper, unit, hospital or null) and any parameter of the
             hospital, such as `data.simulation.wards=4`.
         output_dir: a new or empty folder.
         seed: the same seed gives the same tables.
-        transfers: for MIMIC-III, the rows of its TRANSFERS table.
-        chart_events: for MIMIC-III, the rows of a CHARTEVENTS table.
-        random_cultures: for MIMIC-III, whether results are pure chance.
+        transfers: for MIMIC, the rows of its transfers table.
+        chart_events: for MIMIC, the rows of a chart events table.
+        random_cultures: for MIMIC, whether results are pure chance.
 
     Examples:
         >>> import stm, tempfile
@@ -84,12 +84,13 @@ def simulate_source(
         key for key, value in data.items() if value and key not in ("source", "seed", *own)
     ]:
         raise InputError(f"data.{other[0]} has no use here. See: stm simulate --help")
-    if data.get("version") == 3:
-        from stm.data.simulation.mimic import write_mimic3
+    if "version" in data:
+        from stm.data.simulation.mimic import write_mimic
 
-        write_mimic3(output_dir, seed=checked({"seed": int}, "seed", seed), **mimic)
-    elif mimic or "version" in data:
-        raise InputError("Only MIMIC-III's tables are simulated, and need data=mimic3.")
+        seed = checked({"seed": int}, "seed", seed)
+        write_mimic(output_dir, seed=seed, version=data["version"], **mimic)
+    elif mimic:
+        raise InputError(f"{next(iter(mimic))} is for MIMIC's tables: data=mimic3 or data=mimic4.")
     else:
         simulate(output_dir, data.get("preset", "paper"), seed, **data.get("simulation", {}))
     return f"Wrote {output_dir}. Next: stm check data.path={quote(str(output_dir))}"
