@@ -12,7 +12,7 @@ from typing import Any
 from benchmarks.measure import Result, timed
 from stm.data.features.encoder import Encoder
 from stm.data.graphs.stay_graph import StayGraph, stay_graph
-from stm.data.simulation.mimic import FULL_SIZE, write_mimic3
+from stm.data.simulation.mimic import FULL_SIZE, write_mimic
 from stm.data.sources.mimic import read_mimic
 from stm.data.sources.mimic.layout import RELEASES
 from stm.data.sources.mimic.reader import contacts_query
@@ -30,9 +30,7 @@ def run(seed: int, quick: bool) -> Iterator[Result]:
     share = 100 if quick else 1
     with tempfile.TemporaryDirectory() as temporary:
         tables, events = Path(temporary) / "tables", Path(temporary) / "CHARTEVENTS.csv.gz"
-        _apart(
-            write_mimic3, tables, FULL_SIZE[3] // share, seed, chart_events=CHART_EVENTS // share
-        )
+        _apart(write_mimic, tables, FULL_SIZE[3] // share, seed, chart_events=CHART_EVENTS // share)
         (tables / events.name).rename(events)
         yield _apart(_measured, tables_to_graph, tables, "reported")
         yield _apart(_measured, tables_to_graph, tables, "sampled")

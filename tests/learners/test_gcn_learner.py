@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import DAY, parse_day
 from stm.data.simulation import simulate
-from stm.data.simulation.mimic import write_mimic3
+from stm.data.simulation.mimic import write_mimic
 from stm.data.sources.mimic import read_mimic
 from stm.data.targets.build import build_screening_task, build_task
 from stm.data.targets.folds import outer_folds
@@ -26,7 +26,7 @@ START, CUT = "2101-04-20", "2101-05-10"
 
 def simulated(factory, transfers, **options):
     folder = factory.mktemp("mimic")
-    write_mimic3(folder, transfers, **options)
+    write_mimic(folder, transfers, **options)
     return read_mimic(folder, 3, cache=False)
 
 

@@ -58,8 +58,8 @@ def simulate_source(
     """Write a simulated cohort, or simulated tables of MIMIC.
 
     Args:
-        data: `mimic3` or `mimic4`; or `data.preset` (paper, unit, hospital or null) and any parameter of the
-            hospital, such as `data.simulation.wards=4`.
+        data: `mimic3` or `mimic4`; or `data.preset` (paper, unit, hospital or null) and any
+            parameter of the hospital, such as `data.simulation.wards=4`.
         output_dir: a new or empty folder.
         seed: the same seed gives the same tables.
         transfers: for MIMIC, the rows of its transfers table.

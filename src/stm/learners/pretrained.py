@@ -30,7 +30,8 @@ from stm.output import read_json, write_json
 from stm.transmission.features import LOGIT
 
 INPUTS = (
-    *("occasion", "moves", "recent_results", "results", "result_details", "room"),
+    *("occasion", "moves", "recent_results", "results", "result_details"),
+    *("room", "ward", "roommates", "ward_carriers", "surfaces", "staff"),
     *("carriage", "route_shares", "fitted_rates", "levels"),
 )
 _INPUT_SCALE = 0.4

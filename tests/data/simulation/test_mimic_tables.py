@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from stm.data.simulation.mimic import write_mimic, write_mimic3
+from stm.data.simulation.mimic import write_mimic
 from stm.data.sources.mimic import read_mimic
 from stm.errors import InputError
 
@@ -23,7 +23,7 @@ def test_the_tables_have_the_size_asked_for_and_read_back(tmp_path, transfers, v
 
 def test_a_seed_fixes_the_files(tmp_path):
     a, b, c = (
-        [path.read_bytes() for path in write_mimic3(tmp_path / name, 200, seed)]
+        [path.read_bytes() for path in write_mimic(tmp_path / name, 200, seed)]
         for name, seed in (("a", 1), ("b", 1), ("c", 2))
     )
     assert a == b != c
@@ -34,11 +34,11 @@ def test_it_never_overwrites_data(tmp_path, name):
     (tmp_path / "hosp").mkdir()
     (tmp_path / name).write_text("real")
     with pytest.raises(InputError, match="output_dir"):
-        write_mimic3(tmp_path, 100)
+        write_mimic(tmp_path, 100)
     assert (tmp_path / name).read_text() == "real"
 
 
 @pytest.mark.parametrize("transfers", [9, 261_898])
 def test_sizes_out_of_range_are_refused(tmp_path, transfers):
     with pytest.raises(InputError, match="261,897"):
-        write_mimic3(tmp_path, transfers)
+        write_mimic(tmp_path, transfers)

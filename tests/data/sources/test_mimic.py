@@ -7,7 +7,7 @@ import yaml
 
 from stm.catalogue import CONFIGS
 from stm.data.options import ReadOptions
-from stm.data.simulation.mimic import write_mimic3
+from stm.data.simulation.mimic import write_mimic
 from stm.data.sources.mimic import read_mimic, scanning
 from stm.data.sources.resistance import name_findings, narrow, profile_isolates
 from stm.errors import InputError
@@ -17,7 +17,7 @@ from stm.settings import Target
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mimic") / "tables"
-    write_mimic3(folder, 300, chart_events=2_000)
+    write_mimic(folder, 300, chart_events=2_000)
     return folder
 
 

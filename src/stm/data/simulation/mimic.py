@@ -99,9 +99,6 @@ def write_mimic(
     return paths
 
 
-write_mimic3 = write_mimic
-
-
 def _records(transfers: int, seed: int, random_cultures: bool) -> dict[str, pd.DataFrame]:
     """The hospital's tables. A row's random `draw` settles what the simulator does not."""
     wards = max(int(np.clip(transfers // 1000, 4, 50)), transfers // 25_000)
