@@ -191,6 +191,14 @@ def test_edges_alone_tell_stm_gnn_of_room_mates():
     )
 
 
+def test_an_own_network_takes_the_blocks_that_it_lists():
+    spec = {"_target_": OwnNetwork, "epochs": 1, "features": ["occasion", "carriage"]}
+    task = planted("swab")
+    predictor = fit_predictor(task, fold := outer_folds(task)[0], model_spec(spec), "cpu")
+    assert "carrier_odds" in predictor.model.state.encoders["clinical"].names
+    assert np.ptp(predictor.risks(task, fold.test)) > 0
+
+
 def test_an_own_network_that_skips_a_node_type_is_told_so():
     class PatientsOnly(OwnNetwork):
         def forward(self, data):

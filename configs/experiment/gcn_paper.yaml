@@ -1,5 +1,6 @@
 # @package _global_
-# The comparison of Gouareb et al. 2023: three GCNs and four classic models, with a control.
+# The comparison of Gouareb et al. 2023: three GCNs and four classic models, with a control
+# and the transmission model.
 defaults:
   - override /protocol: paper
   - override /data: mimic3
@@ -14,6 +15,7 @@ sweep:
     - knn
     - random_forest
     - catboost
+    - transmission
 
 target:
   unit: stay

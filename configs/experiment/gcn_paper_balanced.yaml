@@ -14,6 +14,7 @@ sweep:
     - knn
     - random_forest
     - catboost
+    - transmission
 
 target:
   unit: stay

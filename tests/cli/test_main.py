@@ -59,7 +59,7 @@ def test_help_lists_the_choices_and_imports_nothing_heavy():
         ("check data.path=x data.limits.rows=many", "must be a number"),
         ("predict data.path=x", "run=OUTPUT_DIR"),
         ("predict run=x asof=2024-01-01", "Did you mean 'as_of'?"),
-        ("evaluate data.path=x", "run=OUTPUT_DIR"),
+        ("evaluate model=logistic data.path=x", "run="),
         ("simulate", "output_dir=NEW_FOLDER"),
         ("simulate output_dir=x transfers=50", "data=mimic3"),
     ],

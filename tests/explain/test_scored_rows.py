@@ -15,7 +15,9 @@ from stm.study.nested import Study
 @pytest.fixture(scope="module")
 def run(planted, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    settings = settings_from({"tuning": {"trials": 0}, "cv": {"folds": 3}, "jobs": 1})
+    # Explanations are of the model itself, with its level held still.
+    quick = {"tuning": {"trials": 0}, "cv": {"folds": 3}, "jobs": 1}
+    settings = settings_from(quick | {"calibration": {"daily": False}})
     Study(build_task(planted(), settings), model_spec("logistic")).run(folder, progress=False)
     return folder
 

@@ -73,7 +73,7 @@ def test_every_table_names_its_protocol(sweep):
 @pytest.mark.parametrize(
     ("record", "words"),
     [
-        ({"split": "external"}, "None was fitted, tuned or recalibrated"),
+        ({"split": "external"}, "None was fitted or tuned"),
         ({"split": "random"}, "one patient could be in training and test"),
         ({"target": {"unit": "swab", "results_known": "sampled"}}, "scores may exceed"),
         ({"target": {"unit": "stay", "days_into_stay": 2}}, "made 2 days into the stay"),

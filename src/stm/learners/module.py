@@ -49,7 +49,7 @@ class ModuleLearner(NetworkLearner):
 
     def _snapshots(self, task: Task, encoders: dict[str, Encoder], nodes: int) -> list[Asked]:
         asked = []
-        for snapshot in Snapshots(task, encoders, nodes) if nodes else ():
+        for snapshot in Snapshots(task, self.view(task, {}), encoders, nodes) if nodes else ():
             for store in snapshot.node_stores:
                 del store.y, store.known_day
             rows = {name: row.numpy() for name, row in snapshot.row_dict.items() if row.ge(0).any()}

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from stm.arrays import Floats, Ints
-from stm.data.features.levels import MEMORY, surprise_so_far
+from stm.data.features.levels import MEMORY, sums_so_far
 from stm.data.targets.folds import split_kind
 from stm.data.targets.task import Task
 from stm.settings import Settings
@@ -29,7 +29,9 @@ def following(task: Task, rows: Ints, risk: Floats, past: Ints, past_risk: Float
     """Move each risk by as much as like targets have lately been more, or less, often positive."""
     like = 2 * task.rows["stratum_clinical"].to_numpy() + task.rows["known_positive"].to_numpy()
     day, earlier = task.rows["day"].to_numpy()[rows], task.rows.iloc[past]
-    gap, variance = surprise_so_far(earlier, past_risk, like[past], like[rows], day, _HALF_LIFE)
+    values = np.stack([earlier["label"].to_numpy() - past_risk, past_risk * (1 - past_risk)])
+    known = earlier["known_day"].to_numpy()
+    gap, variance = sums_so_far(known, values, like[past], like[rows], day, _HALF_LIFE)
     beyond = gap * np.maximum(1 - _CHANCE * (variance + 0.5) / (gap**2 + 1e-9), 0)
     # For rare positives this is the log of observed over expected.
     shift = np.sign(beyond) * np.log1p(np.abs(beyond) / (variance + 0.5))

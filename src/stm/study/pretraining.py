@@ -26,8 +26,8 @@ from stm.training.trainer import Batches, SplitTargets, Trainer
 @dataclass(frozen=True)
 class Recipe:
     seed: int = 2025
-    hospitals: int = 5000
-    epochs: int = 12
+    hospitals: int = 3200
+    epochs: int = 10
     embedding_channels: int = 96
     hidden_channels: int = 32
     memory_length: int = 4

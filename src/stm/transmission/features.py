@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from stm.arrays import Ints
 from stm.data.cohort.time_rule import NEVER
 from stm.data.features.blocks import Columns, Queries, block
-from stm.data.features.levels import standing, surprise_so_far
+from stm.data.features.levels import standing, sums_so_far
 from stm.data.record.entities import PATIENT
 from stm.transmission import rates
 from stm.transmission.beliefs import Beliefs, believe
@@ -15,6 +16,7 @@ from stm.transmission.chains import Chains
 LOGIT = "transmission_logit"
 """The column that holds the log-odds of a positive swab."""
 _RATES = "the hospital's rates so far"
+_HALF_LIVES = {"like": 90, "lately": 10, "with_stay": 90, "waited": 90}
 _PLACE = ["entity", "day", "stay", "ward", "room", "bed", "cleaning"]
 
 
@@ -69,21 +71,31 @@ def fitted_rates(at: Queries) -> Columns:
 def levels(at: Queries) -> Columns:
     """How far the results of like swabs have lain from the model's risks, in log-odds."""
     beliefs, past = at.shared(_beliefs)
-    risk, occasions = beliefs.answers["positive"].to_numpy()[len(at.day) :], past.table
-    then, now = (standing(each) for each in (past, at))
-    kinds = [(each.kind == PATIENT).astype(np.int64) for each in (past, at)]
-    classes = {
-        "like": (then, now, 90),
-        "lately": (kinds[0], kinds[1], 10),
-        "with_stay": (2 * then + (past.stay >= 0), 2 * now + (at.stay >= 0), 90),
-    }
-    columns = {}
-    for name, (old, new, half_life) in classes.items():
-        gap, information = surprise_so_far(occasions, risk, old, new, at.day, half_life)
-        columns[f"level_{name}"] = gap / (information + 2)
+    risk = beliefs.answers["positive"].to_numpy(np.float64)[len(at.day) :]
+    values = np.stack([past.table["label"].to_numpy(np.float64), risk, np.ones(len(risk))])
+    known, columns = past.table["known_day"].to_numpy(), {}
+    then, now = _classes(past), _classes(at)
+    for name, half_life in _HALF_LIVES.items():
+        found, due, count = sums_so_far(known, values, then[name], now[name], at.day, half_life)
+        usual = (due + 0.2) / (count + 1)
+        # The prior is worth two positives or two negatives, whichever is the rarer.
+        prior = 2 / np.minimum(usual, 1 - usual)
+        columns[f"level_{name}"] = logit(usual + (found - due) / (count + prior)) - logit(usual)
         if name == "like":
-            columns["level_certainty"] = information / (information + 5)
+            columns["level_certainty"] = count / (count + 30)
+            columns["share_like"] = logit((found + 0.4) / (count + 2))
     return columns
+
+
+def _classes(at: Queries) -> dict[str, Ints]:
+    like, stayed = standing(at), at.stay >= 0
+    since = np.maximum(at.known.last_day, np.where(stayed, at.of_stay("admitted"), -NEVER))
+    return {
+        "like": like,
+        "lately": (at.kind == PATIENT).astype(np.int64),
+        "with_stay": 2 * like + stayed,
+        "waited": 4 * like + np.digitize(at.day - since, (3, 6, 12)),
+    }
 
 
 def _answers(at: Queries) -> pd.DataFrame:

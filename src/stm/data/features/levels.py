@@ -1,7 +1,6 @@
-"""How far the results known so far have lain from the risks that were given for them."""
+"""Running totals of the results known so far, by class of subject."""
 
 import numpy as np
-import pandas as pd
 
 from stm.arrays import Floats, Ints
 from stm.data.features.blocks import Queries
@@ -20,27 +19,26 @@ def standing(at: Queries) -> Ints:
     return state + 4 * (at.kind != PATIENT)
 
 
-def surprise_so_far(
-    past: pd.DataFrame, risk: Floats, classes: Ints, asked: Ints, day: Ints, half_life: int
-) -> tuple[Floats, Floats]:
-    """The positives beyond those expected, and the variance of that, both fading with age.
+def sums_so_far(
+    known_day: Ints, values: Floats, classes: Ints, asked: Ints, day: Ints, half_life: int
+) -> Floats:
+    """`[values, questions]` sums over the results of a class that were known, fading with age.
 
     Args:
-        past: targets, with `label` and `known_day`; each has a `risk` and one of the `classes`.
+        known_day, classes: of each result.
+        values: `[values, results]`.
         asked, day: the class and day of each question.
     """
+    sums = np.zeros((len(values), len(day)))
     if not len(day):
-        return np.zeros(0), np.zeros(0)
+        return sums
     fading = np.exp2(-np.arange(MEMORY * half_life) / half_life)
     first = day.min() - len(fading) + 1
-    known, span = past["known_day"].to_numpy() - first, day.max() - first + 1
-    usable, risk = (known >= 0) & (known < span), risk.astype(np.float64)
-    sums = np.zeros((2, len(day)))
+    known, span = known_day - first, day.max() - first + 1
+    usable = (known >= 0) & (known < span)
     for one in np.unique(asked):
         rows, here = usable & (classes == one), asked == one
-        for total, values in zip(
-            sums, (past["label"].to_numpy() - risk, risk * (1 - risk)), strict=True
-        ):
-            daily = np.bincount(known[rows], values[rows], span)
+        for total, each in zip(sums, values, strict=True):
+            daily = np.bincount(known[rows], each[rows], span)
             total[here] = np.convolve(daily, fading, "valid")[day[here] - day.min()]
-    return sums[0], sums[1]
+    return sums

@@ -12,7 +12,7 @@ import torch
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import NEVER, parse_day
 from stm.data.features.encoder import Encoder
-from stm.data.graphs.node_features import encode_nodes, fit_encoders, node_features
+from stm.data.graphs.node_features import NodeFeatures, encode_nodes, fit_encoders, node_features
 from stm.data.graphs.snapshot_graph import NODE_TYPES, snapshot_graph
 from stm.data.targets.build import build_task
 from stm.data.targets.task import Task
@@ -31,7 +31,13 @@ class Snapshots(Sequence["HeteroData"]):
     - `row`: the position in `task.rows`, or -1.
     """
 
-    def __init__(self, task: Task, encoders: dict[str, Encoder], nodes: int | None = None) -> None:
+    def __init__(
+        self,
+        task: Task,
+        features: NodeFeatures,
+        encoders: dict[str, Encoder],
+        nodes: int | None = None,
+    ) -> None:
         """`nodes` keeps only so many, up to the end of some snapshot."""
         self.task = task
         self.feature_names = {name: encoder.names for name, encoder in encoders.items()}
@@ -40,7 +46,7 @@ class Snapshots(Sequence["HeteroData"]):
             name: graph.nodes[name].to_numpy() for name in ("day", "entity", "row", "node_type")
         }
         self._edges = graph.edges
-        self._x = encode_nodes(task.view(node_features), encoders, len(graph.nodes))
+        self._x = encode_nodes(features, encoders, len(graph.nodes))
         self._x_row = graph.nodes.groupby("node_type").cumcount().to_numpy()
         self._label = np.append(task.rows["label"], np.nan).astype(np.float32)
         self._known_day = np.append(task.rows["known_day"], NEVER)
@@ -112,9 +118,8 @@ def build_snapshots(
     limit = day.quantile(interpolation="lower")
     if scale_before is not None:
         limit = parse_day(scale_before, "scale_before")
-    return Snapshots(
-        task, fit_encoders(task, task.view(node_features), np.flatnonzero(day < limit))
-    )
+    features = task.view(node_features)
+    return Snapshots(task, features, fit_encoders(task, features, np.flatnonzero(day < limit)))
 
 
 def build_stay_graph(

@@ -1,0 +1,177 @@
+"""The default model beside its rivals: the table of docs/accuracy.md.
+
+`python -m benchmarks.accuracy [COHORT_FOLDER ...]` scores simulated cohorts, or those in the
+folders. All models get the default folds and the same number of trials.
+"""
+
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy import stats
+
+import stm
+from benchmarks.true_rates import true_priors
+from stm.data import build_task, read_cohort
+from stm.data.features import Queries
+from stm.data.simulation import Hospital, simulate
+from stm.data.simulation.presets import PRESETS
+from stm.data.targets.folds import outer_folds
+from stm.evaluation.metrics import auroc, log_loss
+from stm.evaluation.scores import score
+from stm.learners.pretrained import INPUTS
+from stm.learners.spec import model_spec
+from stm.settings import settings_from
+from stm.study.fold_work import prediction_table
+from stm.study.predictor import fit_predictor
+from stm.transmission.beliefs import believe
+from stm.transmission.chains import Chains
+
+FIRST_SEED = 50_000
+"""No cohort from here on was looked at while the model was developed."""
+TRIALS = 10
+RELEASE = "89d0ccb"
+MODELS = {
+    "Logistic": "logistic",
+    "CatBoost": "catboost",
+    "Logistic+": {"defaults": ["logistic"], "features": [*INPUTS, "own_columns"]},
+    "CatBoost+": {"defaults": ["catboost"], "features": [*INPUTS, "own_columns"]},
+    "Transmission": "transmission",
+    "Default": "stm_gnn_pretrained",
+}
+COLUMNS = [*MODELS, "0.1.0", "True rates"]
+RIVALS = ("0.1.0", "Logistic")
+METRICS = {
+    "AUROC": ("auroc", "all"),
+    "Never positive": ("auroc", "never_positive_patients"),
+    "Log loss": ("log_loss", "all"),
+}
+UNIT = PRESETS["unit"]
+UNSEEN = (
+    {"sink_share": 0.2},
+    {"super_spreader_share": 0.1},
+    {"change_factor": 3},
+    {"outbreak_rate": 0.04, "outbreak_start": 120},
+)
+SIMULATED = {
+    "`unit`": [UNIT] * 20,
+    "`paper`": [PRESETS["paper"]] * 20,
+    "`unit`, unseen mechanisms": [UNIT.changed(**each) for each in UNSEEN] * 4,
+    "`unit`, 56 beds for a year": [UNIT.changed(wards=4, days=365)] * 5,
+}
+
+
+def predictions(folder: Path, release: Path, hospital: Hospital | None = None) -> pd.DataFrame:
+    task = build_task(read_cohort(folder), settings_from({"tuning": {"trials": TRIALS}}))
+    given = {"0.1.0": _released(folder, release).reindex(task.rows["target_id"]).to_numpy()}
+    if hospital:
+        beliefs = believe(
+            Chains(task.record), Queries(task.record, task.rows), true_priors(hospital)
+        )
+        given["True rates"] = beliefs.answers["positive"].to_numpy(np.float64)
+    tables = []
+    for fold in outer_folds(task):
+        fits = {name: fit_predictor(task, fold, model_spec(each)) for name, each in MODELS.items()}
+        risks = {name: each.risks(task, fold.test) for name, each in fits.items()}
+        for name, risk in (risks | {name: risk[fold.test] for name, risk in given.items()}).items():
+            assert not np.isnan(risk).any(), f"{name} was tested on other targets"
+            table = prediction_table(task, fold.test, fits["Default"], risk, fold.number)
+            tables.append(table.assign(model=name))
+    return pd.concat(tables)
+
+
+def _released(folder: Path, release: Path) -> pd.Series:
+    """The risks of the first release's default, from its own code."""
+    with TemporaryDirectory() as run:
+        options = [f"tuning.trials={TRIALS}", "jobs=1", "evaluation.resamples=1"]
+        subprocess.run(
+            [
+                sys.executable,
+                "-m",
+                "stm",
+                "train",
+                f"data.path={folder}",
+                f"output_dir={run}",
+                *options,
+            ],
+            env=os.environ | {"PYTHONPATH": str(release / "src")},
+            check=True,
+            capture_output=True,
+        )
+        table = stm.read_csv(Path(run) / "predictions.csv")
+    return table[table["model"] == "stm_gnn_pretrained"].set_index("target_id")["risk"]
+
+
+def _simulated(hospital: Hospital, seed: int, release: Path) -> pd.DataFrame:
+    with TemporaryDirectory() as folder:
+        for name, table in simulate(hospital, seed).tables.items():
+            table.to_csv(Path(folder) / f"{name}.csv", index=False)
+        return predictions(Path(folder), release, hospital)
+
+
+def _scores(rows: pd.DataFrame) -> pd.Series:
+    new = rows[rows["stratum_never_positive_patients"] == 1]
+    values = [auroc(each["label"], each["risk"]) for each in (rows, new)]
+    return pd.Series([*values, log_loss(rows["label"], rows["risk"])], list(METRICS))
+
+
+def _line(
+    cohorts: str, metric: str, values: pd.Series, intervals: list[tuple[float, float]]
+) -> None:
+    shown = [f"{values[name]:.3f}" if name in values else "" for name in COLUMNS]
+    gains = [
+        f"{values['Default'] - values[rival]:+.3f} ({low:+.3f}, {high:+.3f})".replace("-", "\u2212")
+        for rival, (low, high) in zip(RIVALS, intervals, strict=True)
+    ]
+    print("| " + " | ".join([cohorts, metric, *shown, *gains]) + " |", flush=True)
+
+
+def _means(name: str, tables: list[pd.DataFrame]) -> None:
+    scores = [table.groupby("model").apply(_scores) for table in tables]
+    for metric in METRICS:
+        table = pd.DataFrame([each[metric] for each in scores]).dropna()
+        tests = [stats.ttest_rel(table["Default"], table[rival]) for rival in RIVALS]
+        intervals = [tuple(test.confidence_interval()) for test in tests]
+        _line(f"{name} ({len(table)})", metric, table.mean(), intervals)
+
+
+def _one(name: str, table: pd.DataFrame) -> None:
+    scores = score(table)
+    differences = scores.compare(("Default", rival) for rival in RIVALS)
+    for title, (metric, stratum) in METRICS.items():
+        values, gains = (
+            each[(each["metric"] == metric) & (each["stratum"] == stratum)]
+            for each in (scores.metrics, differences)
+        )
+        if len(gains):
+            intervals = [(row.ci_low, row.ci_high) for row in gains.itertuples()]
+            _line(name, title, values.set_index("model")["value"], intervals)
+
+
+def main(folders: list[Path], release: Path) -> None:
+    with subprocess.Popen(["git", "archive", RELEASE], stdout=subprocess.PIPE) as git:
+        tarfile.open(fileobj=git.stdout, mode="r|").extractall(release, filter="data")
+    header = ["Cohorts", "Metric", *COLUMNS, *(f"Default less {rival}" for rival in RIVALS)]
+    print("| " + " | ".join(header) + " |\n| --- | --- " + "| --: " * (len(header) - 2) + "|")
+    if folders:
+        tables = Parallel(-1)(delayed(predictions)(folder, release) for folder in folders)
+        _means("Real cohorts", tables)
+        for folder, table in zip(folders, tables, strict=True):
+            _one(folder.name, table)
+        return
+    for name, hospitals in SIMULATED.items():
+        work = (
+            delayed(_simulated)(each, FIRST_SEED + k, release) for k, each in enumerate(hospitals)
+        )
+        _means(name, Parallel(-1)(work))
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as checkout:
+        main([Path(each).resolve() for each in sys.argv[1:]], Path(checkout))
