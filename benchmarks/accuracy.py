@@ -4,6 +4,7 @@
 folders. All models get the default folds and the same number of trials.
 """
 
+import io
 import os
 import subprocess
 import sys
@@ -155,8 +156,9 @@ def _one(name: str, table: pd.DataFrame) -> None:
 
 
 def main(folders: list[Path], release: Path) -> None:
-    with subprocess.Popen(["git", "archive", RELEASE], stdout=subprocess.PIPE) as git:
-        tarfile.open(fileobj=git.stdout, mode="r|").extractall(release, filter="data")
+    archive = subprocess.run(["git", "archive", RELEASE], check=True, capture_output=True).stdout
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(release, filter="data")
     header = ["Cohorts", "Metric", *COLUMNS, *(f"Default less {rival}" for rival in RIVALS)]
     print("| " + " | ".join(header) + " |\n| --- | --- " + "| --: " * (len(header) - 2) + "|")
     if folders:

@@ -31,5 +31,5 @@ def test_only_a_column_that_the_offset_is_clearly_wrong_about_gets_a_wider_prior
     # At even odds, 100 rows give information 25 (plus 1); the first column's score is 50.
     labels = np.arange(100) % 2.0
     design = np.c_[2 * labels - 1, np.repeat([1.0, -1.0], 50)]
-    widened = OffsetRidge(design, np.zeros(100), labels).widened(np.full((1, 2), 0.1))
-    np.testing.assert_allclose(widened, [[np.sqrt(0.01 + (50**2 / 26 - 8) / 26), 0.1]])
+    widened = OffsetRidge(design, np.zeros(100), labels).widened(np.full((1, 2), 0.1), True)
+    np.testing.assert_allclose(widened, [[np.sqrt(0.01 + (50**2 / 26 - 14) / 26), 0.1]])

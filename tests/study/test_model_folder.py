@@ -1,4 +1,5 @@
 import pickle
+import re
 import shutil
 from pathlib import Path
 
@@ -152,7 +153,7 @@ def test_a_change_to_any_file_of_a_saved_model_is_refused(saved, model):
     save_new(model)
     for file in Path("again").rglob("*.*"):
         original = file.read_bytes()
-        file.write_bytes(original[::-1].replace(b"1", b"2", 1)[::-1])
+        file.write_bytes(re.sub(rb"\d(?=\D*$)", lambda m: b"%d" % (int(m[0]) ^ 1), original))
         with pytest.raises(stm.InputError, match="damaged"):
             stm.load_model("again")
         file.write_bytes(original.replace(b"\n", b"\r\n") if file.suffix == ".json" else original)

@@ -20,6 +20,8 @@ from stm.learners.pretrained_weights import Pretrained
 
 
 class FirstPretrainedLearner(PretrainedLearner):
+    levels = 3.0
+
     def view(self, task: Task, params: Mapping[str, Any]) -> NodeFeatures:
         return task.view(pretrained_features)
 
@@ -34,11 +36,11 @@ class FirstPretrainedLearner(PretrainedLearner):
         as_they_are = Encoder(dict.fromkeys(card["features"], (0.0, 1.0)), [], {})
         return Pretrained.from_file(path, as_they_are, card["shape"])
 
-    def _offset(self, features: pd.DataFrame) -> Floats:
-        return np.zeros(len(features))
-
-    def _inputs(self, pretrained: Pretrained, features: pd.DataFrame) -> Any:
-        return features[pretrained.encoder.names]
+    def _outputs(
+        self, pretrained: Pretrained, features: pd.DataFrame, output: Floats, embedding: Any
+    ) -> tuple[Floats, Any]:
+        inner = np.hstack([features[pretrained.encoder.names], embedding], dtype=np.float32)
+        return output.astype(np.float64), inner
 
     def _standing(self, features: pd.DataFrame) -> Floats:
         names = ["last_result_positive", "last_result_negative", "result_pending"]

@@ -21,7 +21,7 @@ from stm.learners.tabular import TabularLearner
 from stm.output import read_json, write_json
 
 _WEIGHTS = np.linspace(0, 1, 11)
-_RELUCTANCE = 4.0
+_RELUCTANCE = 15.0
 """The inner folds' total log loss that a blend's second model must save to take over altogether."""
 
 Fits = tuple[Task, Fold, Fit, Fit]

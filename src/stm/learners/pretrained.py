@@ -35,11 +35,17 @@ INPUTS = (
     *("carriage", "route_shares", "fitted_rates", "levels"),
 )
 _INPUT_SCALE = 0.4
-USUAL = {"own_columns": 0.25, "movement": 0.03}
+USUAL = {"own_columns": 0.2, "movement": 0.03}
 """The prior spreads, in log-odds, of the weights of the user's columns and of changes to the
 output layer. The inner folds must earn any other values; see `_reluctance`."""
-_LEVELS = 3.0
-"""How much further than any other weight the level of all, or of a class of subjects, may move."""
+_LEVELS, _CORRECTION = 2.0, 7.0
+"""How much further than any other weight the level of a class of subjects may move, and the weight
+of the network's correction."""
+_TRUST = 0.6
+"""The share of that correction which is taken before any fitting. No cohort is just like the
+simulated ones, and all of it did worse than this on cohorts of other kinds."""
+_OF_THE_HOSPITAL = ("rate_", "doubt_", "level_", "share_like")
+"""These inputs drift with the date, so a weight fitted to one would extend a trend."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +65,11 @@ class Adapted:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One node type's training rows. The design's first columns are the user's own."""
+    """One node type's training rows. The design's first columns are the user's own.
+
+    Attributes:
+        of_swabs: whether the labels are those that the network was pretrained on.
+    """
 
     rows: Ints
     encoder: Encoder
@@ -67,15 +77,21 @@ class Part:
     design: Floats
     logits: Floats
     labels: Floats
+    of_swabs: bool
 
-    def spreads(self, params: Mapping[str, Any]) -> Floats:
-        own = np.arange(len(self.centre)) < len(self.encoder.names)
-        return np.where(own, params["own_columns"], params["movement"])
+    def weights(self, rows: Ints, trials: Sequence[Trial]) -> Floats:
+        """`[trials, columns]`, fitted on those of `rows` that are of this node type."""
+        own, train = np.arange(len(self.centre)) < len(self.encoder.names), np.isin(self.rows, rows)
+        params = [USUAL | dict(trial.params) for trial in trials]
+        spreads = np.array([np.where(own, p["own_columns"], p["movement"]) for p in params])
+        ridge = OffsetRidge(self.design[train], self.logits[train], self.labels[train])
+        return ridge.solve(ridge.widened(spreads, own | (not self.of_swabs)))
 
 
 class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
     needs_labels: bool = False
     uses_graph = True
+    levels = _LEVELS
 
     @cached_property
     def _packaged(self) -> Pretrained:
@@ -107,6 +123,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         self, task: Task, fold: Fold, params: Mapping[str, Any]
     ) -> tuple[Fold, dict[str, Part]]:
         parts, label = {}, task.rows["label"].to_numpy()
+        of_swabs = task.settings.target.unit == "swab"
         for name, (here, features, logits, inner) in self._read(
             self._packaged, task, fold.train
         ).items():
@@ -118,7 +135,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
             design = self._design(encoder, features, inner)
             centre = np.r_[design[:, :-1].mean(axis=0), 0]
             design -= centre
-            parts[name] = Part(rows, encoder, centre, design, logits, label[rows])
+            parts[name] = Part(rows, encoder, centre, design, logits, label[rows], of_swabs)
         return fold, parts
 
     def validate(
@@ -128,12 +145,9 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         logits = [np.zeros((len(trials), len(split.validate))) for split in fold.inner]
         for split, out in zip(fold.inner, logits, strict=True):
             for part in parts.values():
-                train, held = np.isin(part.rows, split.train), np.isin(part.rows, split.validate)
-                ridge = OffsetRidge(part.design[train], part.logits[train], part.labels[train])
-                weights = ridge.solve(
-                    ridge.widened(
-                        np.array([part.spreads(USUAL | dict(each.params)) for each in trials])
-                    )
+                held, weights = (
+                    np.isin(part.rows, split.validate),
+                    part.weights(split.train, trials),
                 )
                 out[:, np.isin(split.validate, part.rows)] = (
                     part.logits[held] + weights @ part.design[held].T
@@ -144,11 +158,10 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         ]
 
     def fit(self, data: tuple[Fold, dict[str, Part]], trial: Trial) -> tuple[Adapted, int]:
-        heads = {}
-        for name, part in data[1].items():
-            ridge = OffsetRidge(part.design, part.logits, part.labels)
-            weights = ridge.solve(ridge.widened(part.spreads(USUAL | dict(trial.params))[None]))[0]
-            heads[name] = Head(part.encoder, part.centre, weights)
+        heads = {
+            name: Head(part.encoder, part.centre, part.weights(part.rows, [trial])[0])
+            for name, part in data[1].items()
+        }
         return Adapted(self._packaged, heads), 0
 
     def predict(self, state: Adapted, task: Task, rows: Ints) -> Floats:
@@ -191,7 +204,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         self, pretrained: Pretrained, task: Task, rows: Ints
     ) -> dict[str, tuple[NDArray[np.bool_], pd.DataFrame, Floats, NDArray[Any]]]:
         """By node type: which of `rows` are of it, their features, their pretrained log-odds, and
-        the network's inputs and last embedding."""
+        what the network read and made of them."""
         features, graph = self.view(task, {}), task.view(snapshot_graph)
         x = encode_nodes(
             features, dict.fromkeys(features, pretrained.encoder), nodes_through(graph, rows)
@@ -202,25 +215,30 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
             here = (task.rows["node_type"].iloc[rows] == name).to_numpy()
             if here.any():
                 own = table.loc[graph.node_of_row[rows[here]]]
-                inner = np.hstack(
-                    [self._inputs(pretrained, own), embedding[here]], dtype=np.float32
+                found[name] = (
+                    here,
+                    own,
+                    *self._outputs(pretrained, own, logits[here], embedding[here]),
                 )
-                found[name] = here, own, logits[here] + self._offset(own), inner
         return found
 
     def _design(self, encoder: Encoder, features: pd.DataFrame, inner: NDArray[Any]) -> Floats:
         levels = np.c_[self._standing(features), np.ones(len(inner))]
         # Risk factors bear on becoming a carrier, and say little about one who is known to be.
-        return np.c_[encoder.transform(features) * (1 - levels[:, [2]]), inner, levels * _LEVELS]
+        return np.c_[
+            encoder.transform(features) * (1 - levels[:, [2]]), inner, levels * self.levels
+        ]
 
     def _weights(self, path: Path) -> Pretrained:
         return Pretrained.load(path)
 
-    def _offset(self, features: pd.DataFrame) -> Floats:
-        return features[LOGIT].to_numpy(np.float64)
-
-    def _inputs(self, pretrained: Pretrained, features: pd.DataFrame) -> Any:
-        return pretrained.encoder.transform(features) * _INPUT_SCALE
+    def _outputs(
+        self, pretrained: Pretrained, features: pd.DataFrame, output: Floats, embedding: Any
+    ) -> tuple[Floats, NDArray[Any]]:
+        kept = [not name.startswith(_OF_THE_HOSPITAL) for name in pretrained.encoder.names]
+        inputs = pretrained.encoder.transform(features)[:, kept] * _INPUT_SCALE
+        inner = np.hstack([inputs, embedding, _CORRECTION * output[:, None]], dtype=np.float32)
+        return features[LOGIT].to_numpy(np.float64) + _TRUST * output, inner
 
     def _standing(self, features: pd.DataFrame) -> Floats:
         """Whether it is a first swab, or one after a negative, or after a positive."""

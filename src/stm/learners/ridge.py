@@ -1,6 +1,7 @@
 """Logistic regression on top of given log-odds, which scikit-learn has no argument for."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from stm.arrays import Floats
@@ -8,8 +9,8 @@ from stm.arrays import Floats
 _BLOCK = 10_000
 _MOST_STEPS = 30
 _TOLERANCE = 1e-5
-_BEYOND_DOUBT = 8.0
-"""A score statistic that chance reaches about once in 200 columns."""
+_BEYOND_DOUBT = 14.0
+"""A score statistic that chance reaches about once in 5,000 columns."""
 
 
 class OffsetRidge:
@@ -26,8 +27,8 @@ class OffsetRidge:
             rows = slice(start, start + _BLOCK)
             self._curvature += (design[rows].T * weight[rows]) @ design[rows]
 
-    def widened(self, spreads: Floats) -> Floats:
-        """`spreads`, but wider for any column that the offset is wrong about beyond doubt.
+    def widened(self, spreads: Floats, free: NDArray[np.bool_]) -> Floats:
+        """`spreads`, but wider for any `free` column that the offset is wrong about beyond doubt.
 
         This gives the prior heavy tails: a cohort is mostly like the simulations, and where it is
         not, it can be very unlike them.
@@ -35,7 +36,7 @@ class OffsetRidge:
         risk = expit(self._offset)
         information = np.einsum("i,ij,ij->j", risk * (1 - risk), self._design, self._design) + 1
         evidence = ((self._labels - risk) @ self._design) ** 2 / information
-        return np.sqrt(spreads**2 + np.maximum(evidence - _BEYOND_DOUBT, 0) / information)
+        return np.sqrt(spreads**2 + free * np.maximum(evidence - _BEYOND_DOUBT, 0) / information)
 
     def solve(self, spreads: Floats) -> Floats:
         """`[priors, columns]` weights, for `[priors, columns]` standard deviations."""

@@ -1,6 +1,6 @@
 """From a model's log-odds to risks and decisions, fitted on the inner folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -25,11 +25,16 @@ class Calibration:
         return expit(self.slope * logits + self.intercept).round(DIGITS)
 
 
-def calibrate(logits: Floats, labels: Floats, prevalence: float) -> Calibration:
+def calibrate(
+    logits: Floats, labels: Floats, prevalence: float, slope: bool = True, level: bool = True
+) -> Calibration:
     """Platt scaling, drawn towards leaving the model as it is.
 
     The threshold is the mean risk on the inner folds. For calibrated risks that is the one that
     maximises balanced accuracy, and it is far steadier than searching a few rows for the maximum.
+
+    Args:
+        slope, level: whether clear miscalibration may move each far.
     """
     from scipy.optimize import minimize
 
@@ -45,8 +50,8 @@ def calibrate(logits: Floats, labels: Floats, prevalence: float) -> Calibration:
 
     trusting, doubting = (
         minimize(loss, np.zeros(2), (spread,), jac=True, bounds=[(-0.95, None), (None, None)])
-        for spread in (_TRUSTING, _DOUBTING)
+        for spread in (_TRUSTING, np.where([slope, level], _DOUBTING, _TRUSTING))
     )
     stretch, shift = doubting.x if doubting.fun < trusting.fun - _EVIDENCE else trusting.x
-    slope, intercept = float(1 + stretch), float(shift - stretch * centre)
-    return Calibration(slope, intercept, float(Calibration(slope, intercept).risk(logits).mean()))
+    line = Calibration(float(1 + stretch), float(shift - stretch * centre))
+    return replace(line, threshold=float(line.risk(logits).mean()))

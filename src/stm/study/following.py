@@ -26,8 +26,8 @@ def recent_rows(task: Task, rows: Ints) -> Ints:
 
 
 def following(task: Task, rows: Ints, risk: Floats, past: Ints, past_risk: Floats) -> Floats:
-    """Move each risk by as much as like targets have lately been more, or less, often positive."""
-    like = 2 * task.rows["stratum_clinical"].to_numpy() + task.rows["known_positive"].to_numpy()
+    """Move each risk by as much as its node type has lately been more, or less, often positive."""
+    like = task.rows["stratum_clinical"].to_numpy(np.int64)
     day, earlier = task.rows["day"].to_numpy()[rows], task.rows.iloc[past]
     values = np.stack([earlier["label"].to_numpy() - past_risk, past_risk * (1 - past_risk)])
     known = earlier["known_day"].to_numpy()

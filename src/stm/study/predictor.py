@@ -33,14 +33,28 @@ class Predictor:
     def of(cls, task: Task, fold: Fold, found: Fit) -> "Predictor":
         label, model = task.rows["label"].to_numpy(), found.model
         prevalence = float((label[fold.train].sum() + 0.5) / (len(fold.train) + 1))
-        calibration = calibrate(found.inner_logits, label[fold.validated], prevalence)
-        if model.state is not None and (cutoff := model.learner.cutoff(model.state)) is not None:
+        # A level that follows the results must not also be frozen at that of a quiet spell. Models
+        # that need no labels learn from the results as they come, and already give a swab's chance.
+        learner, settings = model.learner, task.settings
+        frozen = not (
+            learner.follows_results and follows(task, settings) and settings.target.unit == "swab"
+        )
+        calibration = calibrate(
+            found.inner_logits,
+            label[fold.validated],
+            prevalence,
+            slope=frozen or learner.needs_labels,
+            level=frozen,
+        )
+        if model.state is not None and (cutoff := learner.cutoff(model.state)) is not None:
             calibration = replace(calibration, threshold=float(calibration.risk(np.array(cutoff))))
         return cls(model.spec.name, model, calibration, task.settings)
 
     def risks(self, task: Task, rows: Ints, follow: bool = True) -> Floats:
-        """Args:
-        follow: whether levels follow the task's results day by day, if the settings say so.
+        """The risks of `rows`.
+
+        Args:
+            follow: whether levels follow the task's results day by day, if the settings say so.
         """
         if not (
             follow
