@@ -159,6 +159,7 @@ def main(folders: list[Path], release: Path) -> None:
     archive = subprocess.run(["git", "archive", RELEASE], check=True, capture_output=True).stdout
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(release, filter="data")
+    (release / "configs").rename(release / "src/stm/configs")  # As installing it would.
     header = ["Cohorts", "Metric", *COLUMNS, *(f"Default less {rival}" for rival in RIVALS)]
     print("| " + " | ".join(header) + " |\n| --- | --- " + "| --: " * (len(header) - 2) + "|")
     if folders:

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
 
 import stm
 from stm.data import Cohort
@@ -10,11 +9,11 @@ from stm.data.targets.build import build_task
 from stm.data.targets.features import feature_table
 from stm.data.targets.folds import outer_folds
 from stm.evaluation.metrics import auroc
-from stm.learners.fitted import Model
 from stm.learners.pretrained import INPUTS
 from stm.learners.pretrained_weights import PACKAGED, Pretrained
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
+from stm.study.model_folder import open_model
 from stm.study.predictor import fit_predictor
 from stm.study.pretraining import Recipe, batch, corpus, pretrain
 
@@ -64,7 +63,7 @@ def test_it_learns_a_column_of_the_users():
 
 def test_unfitted_risks_are_about_calibrated():
     task = build_task(simulate("unit", 7, wards=3).cohort)
-    risks = expit(Model.unfitted(SPEC, "cpu").logits(task, task.labelled))
+    risks = open_model(None, SPEC).risks(task, task.labelled, follow=False)
     assert risks.mean() == pytest.approx(task.rows["label"].mean(), abs=0.03)
 
 

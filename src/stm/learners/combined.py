@@ -98,10 +98,6 @@ class Blend(Combination):
             state.second.logits(task, rows) - own
         )
 
-    def unfitted(self, params: Mapping[str, Any]) -> Pair | None:
-        alone = Model.unfitted(self.parts[0], self.device)
-        return None if alone is None else Pair(alone, alone)
-
 
 class Stack(Combination):
     """The second model gets the first's log-odds as one more feature. It learns only from the

@@ -113,8 +113,10 @@ def open_model(
         return run
     if run is not None:
         return load_model(run, model, device)
-    if model is not None and (unfitted := Model.unfitted(model_spec(model), _device(device))):
-        return Predictor(unfitted.spec.name, unfitted, Calibration(), Settings())
+    if model is not None:
+        alone = replace(model_spec(model), blend_with=None)
+        if unfitted := Model.unfitted(alone, _device(device)):
+            return Predictor(alone.name, unfitted, Calibration(), Settings())
     raise InputError(
         "Say which trained model to use: run=OUTPUT_DIR of `stm train`.\n"
         "For risks without training, use model=stm_gnn_pretrained instead."

@@ -1,10 +1,12 @@
 """The user's columns as numbers, with no training rows to learn their scale from."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from stm.arrays import Ints
+from stm.arrays import Floats, Ints
 from stm.data.features.blocks import Queries
 from stm.data.features.encoder import as_numbers, as_text, folded
 from stm.data.features.own_columns import own_columns
@@ -12,6 +14,25 @@ from stm.data.privacy import LEAST_PATIENTS
 from stm.transmission.rates import MAX_COLUMNS
 
 _CLIP = 3.0
+
+
+class Cells(NamedTuple):
+    """A column's `numbers`, and each cell's `code` among its `words`. A number's word is empty."""
+
+    numbers: Floats
+    code: Ints
+    words: pd.Index
+
+
+def _read(queries: Queries) -> dict[str, Cells]:
+    found = {}
+    for name, column in own_columns(queries).items():
+        code, distinct = pd.factorize(column)
+        cells = pd.Series(distinct)
+        numbers = as_numbers(cells)
+        word, words = pd.factorize(folded(as_text(cells.where(np.isnan(numbers)))).fillna(""))
+        found[name] = Cells(np.append(numbers, np.nan)[code], np.append(word, -1)[code], words)
+    return found
 
 
 class Columns:
@@ -27,19 +48,14 @@ class Columns:
     """
 
     def __init__(self, rows: Queries) -> None:
-        values = pd.DataFrame(own_columns(rows))
-        terms = []
-        for name, column in values.items():
-            numbers = ~np.isnan(as_numbers(column))
-            words = folded(as_text(column[~numbers])) if column.dtype.kind != "f" else column[:0]
-            seen = pd.DataFrame({"word": words.reindex(column.index), "entity": rows.entity})
-            seen = (
-                seen.assign(word=seen["word"].astype("str").mask(numbers, ""))
-                .dropna()
-                .drop_duplicates()
-            )
-            fifth = seen[seen.groupby("word").cumcount() == LEAST_PATIENTS - 1]
-            terms += [(rows.day[row], str(name), word) for row, word in fifth["word"].items()]
+        values, terms = _read(rows), []
+        for name, (_, code, words) in values.items():
+            filled = np.flatnonzero(code >= 0)
+            firsts = filled[~pd.Index(rows.entity[filled] * len(words) + code[filled]).duplicated()]
+            earlier = pd.Series(firsts).groupby(code[firsts]).cumcount().to_numpy()
+            terms += [
+                (rows.day[k], name, words[code[k]]) for k in firsts[earlier == LEAST_PATIENTS - 1]
+            ]
         self._terms = sorted(terms)[:MAX_COLUMNS]
         self.names = [f"{name}: {word}" if word else name for _, name, word in self._terms]
         self._days, self._starts = np.unique(rows.day, return_index=True)
@@ -48,15 +64,14 @@ class Columns:
         self.of_rows = self._standardised(raw, rows.day)
 
     def of(self, queries: Queries) -> NDArray[np.float32]:
-        return self._standardised(self._raw(pd.DataFrame(own_columns(queries))), queries.day)
+        return self._standardised(self._raw(_read(queries)), queries.day)
 
-    def _raw(self, values: pd.DataFrame) -> list[np.ndarray]:
-        return [
-            np.where(values[name].isna(), np.nan, folded(as_text(values[name])) == word)
-            if word
-            else as_numbers(values[name])
-            for _, name, word in self._terms
-        ]
+    def _raw(self, values: dict[str, Cells]) -> list[np.ndarray]:
+        raw = []
+        for _, name, word in self._terms:
+            numbers, code, words = values[name]
+            raw.append(np.append(words == word, np.nan)[code] if word else numbers)
+        return raw
 
     def _running(self, column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and spread of all the rows before each day that has any, and then of all."""
