@@ -1,7 +1,7 @@
 """The default model beside its rivals: the table of docs/accuracy.md.
 
-`python -m benchmarks.accuracy [COHORT_FOLDER ...]` scores simulated cohorts, or those in the
-folders. All models get the default folds and the same number of trials.
+`python -m benchmarks.accuracy NAME ...` scores groups of simulated cohorts (unit, paper, unseen), or
+folders of your own. All models get the default folds and the same number of trials.
 """
 
 import io
@@ -61,24 +61,29 @@ UNSEEN = (
     {"outbreak_rate": 0.04, "outbreak_start": 120},
 )
 SIMULATED = {
-    "`unit`": [UNIT] * 20,
-    "`paper`": [PRESETS["paper"]] * 20,
-    "`unit`, unseen mechanisms": [UNIT.changed(**each) for each in UNSEEN] * 4,
-    "`unit`, 56 beds for a year": [UNIT.changed(wards=4, days=365)] * 5,
+    "unit": ([UNIT] * 20, list(MODELS)),
+    "paper": ([PRESETS["paper"]] * 20, list(MODELS)),
+    "unseen": (
+        [UNIT.changed(**each) for each in UNSEEN] * 4,
+        ["Logistic", "Transmission", "Default"],
+    ),
 }
+"""Hospitals, and the models to fit. Tuning CatBoost is most of the cost."""
 
 
-def predictions(folder: Path, release: Path, hospital: Hospital | None = None) -> pd.DataFrame:
+def predictions(
+    folder: Path, release: Path, models: list[str], hospital: Hospital | None = None
+) -> pd.DataFrame:
     task = build_task(read_cohort(folder), settings_from({"tuning": {"trials": TRIALS}}))
     given = {"0.1.0": _released(folder, release).reindex(task.rows["target_id"]).to_numpy()}
-    if hospital:
+    if hospital in PRESETS.values():
         beliefs = believe(
             Chains(task.record), Queries(task.record, task.rows), true_priors(hospital)
         )
         given["True rates"] = beliefs.answers["positive"].to_numpy(np.float64)
     tables = []
     for fold in outer_folds(task):
-        fits = {name: fit_predictor(task, fold, model_spec(each)) for name, each in MODELS.items()}
+        fits = {name: fit_predictor(task, fold, model_spec(MODELS[name])) for name in models}
         risks = {name: each.risks(task, fold.test) for name, each in fits.items()}
         for name, risk in (risks | {name: risk[fold.test] for name, risk in given.items()}).items():
             assert not np.isnan(risk).any(), f"{name} was tested on other targets"
@@ -109,11 +114,11 @@ def _released(folder: Path, release: Path) -> pd.Series:
     return table[table["model"] == "stm_gnn_pretrained"].set_index("target_id")["risk"]
 
 
-def _simulated(hospital: Hospital, seed: int, release: Path) -> pd.DataFrame:
+def _simulated(hospital: Hospital, seed: int, release: Path, models: list[str]) -> pd.DataFrame:
     with TemporaryDirectory() as folder:
         for name, table in simulate(hospital, seed).tables.items():
             table.to_csv(Path(folder) / f"{name}.csv", index=False)
-        return predictions(Path(folder), release, hospital)
+        return predictions(Path(folder), release, models, hospital)
 
 
 def _scores(rows: pd.DataFrame) -> pd.Series:
@@ -155,26 +160,27 @@ def _one(name: str, table: pd.DataFrame) -> None:
             _line(name, title, values.set_index("model")["value"], intervals)
 
 
-def main(folders: list[Path], release: Path) -> None:
+def main(names: list[str], release: Path) -> None:
     archive = subprocess.run(["git", "archive", RELEASE], check=True, capture_output=True).stdout
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(release, filter="data")
     (release / "configs").rename(release / "src/stm/configs")  # As installing it would.
     header = ["Cohorts", "Metric", *COLUMNS, *(f"Default less {rival}" for rival in RIVALS)]
     print("| " + " | ".join(header) + " |\n| --- | --- " + "| --: " * (len(header) - 2) + "|")
-    if folders:
-        tables = Parallel(-1)(delayed(predictions)(folder, release) for folder in folders)
+    for name in filter(SIMULATED.__contains__, names):
+        hospitals, models = SIMULATED[name]
+        seeded = enumerate(hospitals, FIRST_SEED)
+        _means(
+            f"`{name}`",
+            Parallel(-1)(delayed(_simulated)(each, seed, release, models) for seed, each in seeded),
+        )
+    if folders := [Path(name).resolve() for name in names if name not in SIMULATED]:
+        tables = Parallel(-1)(delayed(predictions)(each, release, list(MODELS)) for each in folders)
         _means("Real cohorts", tables)
         for folder, table in zip(folders, tables, strict=True):
             _one(folder.name, table)
-        return
-    for name, hospitals in SIMULATED.items():
-        work = (
-            delayed(_simulated)(each, FIRST_SEED + k, release) for k, each in enumerate(hospitals)
-        )
-        _means(name, Parallel(-1)(work))
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as checkout:
-        main([Path(each).resolve() for each in sys.argv[1:]], Path(checkout))
+        main(sys.argv[1:] or list(SIMULATED), Path(checkout))

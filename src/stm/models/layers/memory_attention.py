@@ -39,7 +39,7 @@ class MemoryAttention(nn.Module):
         self.heads = check_heads(heads, channels)
         self.query = StackedLinear(channels, channels, bias=False)
         self.value = StackedLinear(channels, channels)
-        # On the meta device, where saved shapes are checked, arithmetic imports all of torch.compile.
+        # On the meta device, where saved shapes are checked, arithmetic would import torch.compile.
         self.recency = StackedParameter(torch.empty(1, length * heads))
         if not self.recency.is_meta:
             self.recency.data = -2 * torch.arange(1, length + 1).log().repeat(1, heads)
