@@ -1,7 +1,7 @@
 """The default model beside its rivals: the table of docs/accuracy.md.
 
-`python -m benchmarks.accuracy NAME ...` scores groups of simulated cohorts (unit, paper, unseen), or
-folders of your own. All models get the default folds and the same number of trials.
+`python -m benchmarks.accuracy NAME ...` scores simulated cohorts (unit, paper, unseen), or those in
+folders. All models get the default folds and the same number of trials.
 """
 
 import io

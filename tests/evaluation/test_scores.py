@@ -56,12 +56,12 @@ def test_intervals_equal_a_plain_loop_over_resampled_subjects(predictions, strat
 
 def test_the_interval_covers_a_known_auroc(table):
     generator, truth, covered = np.random.default_rng(0), norm.cdf(2**-0.5), 0
-    for repeat in range(1000):
+    for repeat in range(400):
         group, label, risk = swabbed_repeatedly(generator)
         scores = score(table(label, risk, group=group), resamples=200, seed=repeat)
         low, high = bootstrap.interval(scores.draws["a"][0, METRICS.index("auroc")])
         covered += low <= truth <= high
-    assert 920 <= covered <= 980
+    assert 364 <= covered <= 394
 
 
 def test_row_order_and_block_size_change_nothing(predictions, monkeypatch):

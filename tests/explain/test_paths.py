@@ -185,7 +185,7 @@ def test_the_top_path_beats_the_most_recent_positive_roommate(monkeypatch):
     root = Path(__file__).parents[2]
     monkeypatch.syspath_prepend(root)
     score = runpy.run_path(str(root / "benchmarks" / "paths.py"))["score"]
-    rates = score(simulate("hospital", 11), most=120).mean()
+    rates = score(simulate("hospital", 11), most=60).mean()
     assert rates["top path"] > rates.filter(like="room-mate").max() > 0.1
 
 

@@ -98,14 +98,18 @@ def _of_node_type(
         features.append(pd.DataFrame(x, own.index, encoder.names))
     pooled = pd.concat(values).fillna(0.0)
     shown = pd.concat(features)
-    for source, rare in _rare(scored, [fitted.encoder for fitted, _ in parts]).items():
-        pooled, shown = (
-            each.drop(columns=rare, errors="ignore").assign(
-                **{f"{source}: rare values": each.filter(rare).sum(axis=1)}
-            )
-            for each in (pooled, shown)
-        )
+    rare = _rare(scored, [fitted.encoder for fitted, _ in parts])
+    pooled, shown = (_with_rare_pooled(each, rare) for each in (pooled, shown))
     return Shap(name, pooled, shown, pd.concat(bases), scale, method)
+
+
+def _with_rare_pooled(table: pd.DataFrame, rare: dict[str, list[str]]) -> pd.DataFrame:
+    sums = [
+        table.filter(names).sum(axis=1).rename(f"{source}: rare values")
+        for source, names in rare.items()
+    ]
+    hidden = [name for names in rare.values() for name in names]
+    return pd.concat([table.drop(columns=hidden, errors="ignore"), *sums], axis=1)
 
 
 def _rare(scored: ScoredRows, encoders: list[Encoder]) -> dict[str, list[str]]:

@@ -16,7 +16,9 @@ _CHANCE = 2.0
 
 
 def follows(task: Task, settings: Settings) -> bool:
-    return settings.calibration.daily and split_kind(task) == "time"
+    # A positive stay is known sooner than a negative one, so the latest stays' labels mislead.
+    by_time = split_kind(task) == "time"
+    return settings.calibration.daily and by_time and settings.target.unit != "stay"
 
 
 def recent_rows(task: Task, rows: Ints) -> Ints:

@@ -35,10 +35,8 @@ class Predictor:
         prevalence = float((label[fold.train].sum() + 0.5) / (len(fold.train) + 1))
         # A level that follows the results must not also be frozen at that of a quiet spell. Models
         # that need no labels learn from the results as they come, and already give a swab's chance.
-        learner, settings = model.learner, task.settings
-        frozen = not (
-            learner.follows_results and follows(task, settings) and settings.target.unit == "swab"
-        )
+        learner = model.learner
+        frozen = not (learner.follows_results and follows(task, task.settings))
         calibration = calibrate(
             found.inner_logits,
             label[fold.validated],
