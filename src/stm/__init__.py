@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # For editors, which do not run `exports`.
     from stm.commands.report import compare as compare
     from stm.commands.simulate import simulate as simulate
     from stm.commands.train import train as train
+    from stm.commands.transmission import fit_transmission as fit_transmission
     from stm.errors import InputError as InputError
     from stm.output import read_csv as read_csv
     from stm.settings import Settings as Settings

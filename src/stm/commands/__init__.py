@@ -6,6 +6,7 @@ COMMANDS = {
     "train": "train",
     "check": "check",
     "predict": "predict",
+    "transmission": "fit_transmission",
     "evaluate": "evaluate",
     "explain": "explain_model",
     "report": "compare",

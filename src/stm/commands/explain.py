@@ -7,8 +7,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from stm.commands.notes import checked, summaries
+from stm.commands.notes import checked
 from stm.commands.sources import Data, load_as_trained, with_intermediate
+from stm.data.cohort.checks.finding import summaries
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text, parse_day
 from stm.data.targets.build import build_task

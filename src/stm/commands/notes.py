@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from stm.data.cohort.checks import Finding, find_problems
+from stm.data.cohort.checks.finding import count, summaries
 from stm.data.cohort.cohort import Cohort
+from stm.data.cohort.time_rule import date_text, day_of, known_day
+from stm.data.record.export_day import export_day
 from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.settings import Target
 from stm.terminal import Terminal
-
-# These matter while options can still be changed, and not to a reader of the results.
-_ONLY_BEFORE = ("ignored_columns", "unread_tables", "assumed_encoding")
 
 
 def find_all(cohort: Cohort, target: Target) -> list[Finding]:
@@ -33,9 +33,18 @@ def checked(cohort: Cohort, target: Target, show: bool = True) -> list[Finding]:
     return findings
 
 
-def summaries(findings: Sequence[Finding]) -> list[str]:
-    """These hold no ids."""
-    return [finding.summary for finding in findings if finding.kind not in _ONLY_BEFORE]
+def dated_after_export(cohort: Cohort) -> list[str]:
+    last = export_day(cohort)
+    later = {
+        "stay": (known_day(cohort.stays["start"]) > last).sum(),
+        "swab": (day_of(cohort.swabs["sampled_at"]) >= last).sum(),
+    }
+    return [
+        f"The records seem to end on {date_text(last - 1)}. Dated after that, and taken as planned "
+        f"or mistyped: {count(number, noun)}."
+        for noun, number in later.items()
+        if number
+    ]
 
 
 def report_notes(task: Task, findings: Sequence[Finding]) -> list[str]:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from stm.arrays import Ints, pick
-from stm.commands.notes import checked, summaries
+from stm.commands.notes import checked, dated_after_export
 from stm.commands.sources import Data, load_as_trained, with_intermediate
-from stm.data.cohort.checks.finding import Finding, count
+from stm.data.cohort.checks.finding import Finding, count, summaries
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text, day_of, known_day, parse_day
 from stm.data.record.export_day import export_day, list_day
@@ -24,6 +24,7 @@ from stm.study.drift import differences, first_training_day, holds_training_rows
 from stm.study.model_folder import open_model
 from stm.study.predictor import Predictor
 from stm.study.run_folder import claim
+from stm.transmission.alerts import current_alerts
 
 _COLUMNS = ["subject", "subject_id", "ward_id", "room_id"]
 _FILES = ("risks.csv", "risks.xlsx", "screening.html")
@@ -40,6 +41,8 @@ class Screening:
             risk first. Where there is no risk, `reason` says why.
         notes: how these data differ from the model's training data, and other cautions.
         findings: what `stm check` finds in these data.
+        alerts: the wards on which more patients are turning positive than expected, as in
+            `stm transmission`.
     """
 
     risks: pd.DataFrame
@@ -47,6 +50,7 @@ class Screening:
     model: str
     notes: list[str]
     findings: list[Finding]
+    alerts: pd.DataFrame
     output_dir: Path | None = None
 
     def __repr__(self) -> str:
@@ -56,7 +60,8 @@ class Screening:
 
 
 def show(found: Screening) -> None:
-    show_screening(found.risks, found.as_of, found.model, found.notes, found.output_dir or Path())
+    folder = found.output_dir or Path()
+    show_screening(found.risks, found.as_of, found.model, found.notes, found.alerts, folder)
 
 
 def predict(
@@ -110,7 +115,8 @@ def predict(
     notes += _about_the_day(task, predictor.training, day, chosen=as_of is not None)
     notes += _about_history(task, rows, predictor.training)
     folder = None if output_dir is None else Path(output_dir).expanduser()
-    screening = Screening(risks, date_text(day), predictor.name, notes, findings, folder)
+    alerts = current_alerts(task.record, day)
+    screening = Screening(risks, date_text(day), predictor.name, notes, findings, alerts, folder)
     if folder is not None:
         _write(screening, folder)
     return screening
@@ -168,17 +174,8 @@ def _resting_on_simulation(task: Task, predictor: Predictor, ranked: pd.Series) 
 
 
 def _about_the_day(task: Task, training: dict[str, Any], day: int, chosen: bool) -> list[str]:
-    notes, stays, last = [], task.cohort.stays, export_day(task.cohort)
-    later = {
-        "stay": (known_day(stays["start"]) > last).sum(),
-        "swab": (day_of(task.cohort.swabs["sampled_at"]) >= last).sum(),
-    }
-    notes += [
-        f"The records seem to end on {date_text(last - 1)}. Dated after that, and taken as planned "
-        f"or mistyped: {count(number, noun)}."
-        for noun, number in later.items()
-        if number and not chosen
-    ]
+    stays, last = task.cohort.stays, export_day(task.cohort)
+    notes = [] if chosen else dated_after_export(task.cohort)
     if not chosen and len(stays) and stays["end"].notna().all():
         notes.append(
             "Every stay in these data has an end. If the export leaves out patients who are still "
@@ -221,4 +218,4 @@ def _write(screening: Screening, folder: Path) -> None:
     with claim(folder, {"risks": risks.to_csv(), "as_of": screening.as_of}, _FILES):
         write_csv(risks, table)
         write_workbook(risks, workbook)
-        write_screening_list(risks, screening.as_of, screening.model, notes, page)
+        write_screening_list(risks, screening.as_of, screening.model, notes, page, screening.alerts)

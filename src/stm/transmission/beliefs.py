@@ -7,7 +7,6 @@ import pandas as pd
 
 from stm.data.features.blocks import Queries
 from stm.data.record.entities import PATIENT, WARD
-from stm.data.record.record import Record
 from stm.transmission import rates as at
 from stm.transmission.chains import Chains, Rows, Swabs
 from stm.transmission.learning import drift, learn, sensitivity, slopes
@@ -109,13 +108,6 @@ def believe(chains: Chains, queries: Queries, priors: np.ndarray | None = None) 
     )
     answers[order] = answers.copy()
     return Beliefs(pd.DataFrame(answers, columns=ANSWERS, copy=False), days, theta, spread)
-
-
-def rates_by_day(record: Record, until: int) -> tuple[np.ndarray, np.ndarray]:
-    """The mornings up to `until`, and the parameters as they were believed on each."""
-    asked = record.swabs[:1].assign(day=until, cleaning=None)
-    beliefs = believe(Chains(record), Queries(record, asked))
-    return beliefs.days, beliefs.theta
 
 
 @kernel

@@ -91,7 +91,8 @@ class Chains:
         ward[owner[kind[other] == WARD]] = other[kind[other] == WARD]
 
         patients = np.flatnonzero(kind == PATIENT)
-        self.columns = Columns(self._patient_days(patients, day, entity, of_presence))
+        days = patient_days(record, present, of_presence, entity, day)
+        self.columns = Columns(Queries(record, days.iloc[patients]))
         position = np.full(size, -1, np.int32)
         position[patients] = np.arange(len(patients))
         self.rows = Rows(
@@ -122,27 +123,13 @@ class Chains:
         index = AsOfIndex(swabs["like"].to_numpy(), swabs["known"].to_numpy())
         return pick(swabs["site"].to_numpy(), index.latest(asked, queries.day), -1)
 
-    def _patient_days(self, patients: Ints, day: Ints, entity: Ints, of_presence: Ints) -> Queries:
-        present = self._record.view(presence)
-        rank = pick(self._record.stays["rank"], present["stay"].to_numpy(), -1)
-        newest, source = np.argsort(rank, kind="stable"), np.full(len(day), -1)
-        source[of_presence[newest]] = newest
-        place = {
-            name: pick(present[name], source[patients], -1)
-            for name in ("stay", "ward", "room", "bed")
-        }
-        return Queries(
-            self._record, pd.DataFrame({"entity": entity[patients], "day": day[patients], **place})
-        )
-
     def _results(self, row: Ints) -> tuple[Swabs, pd.DataFrame]:
         """The swabs of one subject that are taken, and reported, together are one result."""
         record = self._record
-        sites = record.source["site"].str.lower().fillna("").to_numpy(object)
         swabs = record.swabs.assign(
             row=row,
             like=_cleaning(record.source) + 3 * record.entities.kind[record.swabs["entity"]],
-            sites=pd.util.hash_array(sites) >> np.uint64(8),
+            sites=site_codes(record),
         )
         key = ["known", "row", "like"]
         by_site = (
@@ -155,6 +142,23 @@ class Chains:
         results["site"] = site.where(site < MAX_SITES, -1)
         arrays = (results[name].to_numpy(np.int32) for name in ("row", "known", "result", "site"))
         return Swabs(*arrays), results
+
+
+def patient_days(
+    record: Record, present: pd.DataFrame, row: Ints, entity: Ints, day: Ints
+) -> pd.DataFrame:
+    """The last stay and place of each entity and day, from `presence` and the `row` of each."""
+    rank = pick(record.stays["rank"], present["stay"].to_numpy(), -1)
+    newest, source = np.argsort(rank, kind="stable"), np.full(len(day), -1)
+    source[row[newest]] = newest
+    place = {name: pick(present[name], source, -1) for name in ("stay", "ward", "room", "bed")}
+    return pd.DataFrame({"entity": entity, "day": day, **place}, copy=False)
+
+
+def site_codes(record: Record) -> np.ndarray:
+    """A number for each swab's site, such that a sum of them stands for a set of sites."""
+    sites = record.source["site"].str.lower().fillna("").to_numpy(object)
+    return pd.util.hash_array(sites) >> np.uint64(8)
 
 
 def _cleaning(table: pd.DataFrame) -> Ints:

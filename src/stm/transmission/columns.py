@@ -24,7 +24,7 @@ class Cells(NamedTuple):
     words: pd.Index
 
 
-def _read(queries: Queries) -> dict[str, Cells]:
+def read_cells(queries: Queries) -> dict[str, Cells]:
     found = {}
     for name, column in own_columns(queries).items():
         code, distinct = pd.factorize(column)
@@ -48,7 +48,7 @@ class Columns:
     """
 
     def __init__(self, rows: Queries) -> None:
-        values, terms = _read(rows), []
+        values, terms = read_cells(rows), []
         for name, (_, code, words) in values.items():
             filled = np.flatnonzero(code >= 0)
             firsts = filled[~pd.Index(rows.entity[filled] * len(words) + code[filled]).duplicated()]
@@ -64,7 +64,7 @@ class Columns:
         self.of_rows = self._standardised(raw, rows.day)
 
     def of(self, queries: Queries) -> NDArray[np.float32]:
-        return self._standardised(self._raw(_read(queries)), queries.day)
+        return self._standardised(self._raw(read_cells(queries)), queries.day)
 
     def _raw(self, values: dict[str, Cells]) -> list[np.ndarray]:
         raw = []

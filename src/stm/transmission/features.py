@@ -12,12 +12,12 @@ from stm.data.record.entities import PATIENT
 from stm.transmission import rates
 from stm.transmission.beliefs import Beliefs, believe
 from stm.transmission.chains import Chains
+from stm.transmission.hindcast import ASKED, Hindcast, hindcast, past_results
 
 LOGIT = "transmission_logit"
 """The column that holds the log-odds of a positive swab."""
 _RATES = "the hospital's rates so far"
 _HALF_LIVES = {"like": 90, "lately": 10, "with_stay": 90, "waited": 90}
-_PLACE = ["entity", "day", "stay", "ward", "room", "bed", "cleaning"]
 
 
 @block("hidden carriage")
@@ -104,14 +104,9 @@ def _answers(at: Queries) -> pd.DataFrame:
 
 def _beliefs(at: Queries) -> tuple[Beliefs, Queries]:
     """For the queries, and then for every swab with a result, which `levels` compares them with."""
-    record = at.record
-    swabs = record.swabs.assign(cleaning=record.source["cleaning"])
-    # An occasion counts by its first report, which nothing that comes later can change.
-    swabs = swabs[swabs["known"] < NEVER].sort_values(
-        ["known", "result", *_PLACE], ascending=[True, False, *[True] * len(_PLACE)]
-    )
-    past = swabs.drop_duplicates(["day", "entity", "cleaning"]).rename(
-        columns={"result": "label", "known": "known_day"}
-    )
-    both = pd.concat([at.table.filter(regex=rf"^({'|'.join(_PLACE)}|swabs\..*)$"), past[_PLACE]])
-    return believe(Chains(record, at.neighbours), Queries(record, both)), Queries(record, past)
+    record, past = at.record, past_results(at.record)
+    both = pd.concat([at.table.filter(regex=rf"^({'|'.join(ASKED)}|swabs\..*)$"), past[ASKED]])
+    beliefs = believe(Chains(record, at.neighbours), Queries(record, both))
+    if at.neighbours:
+        record.keep(hindcast, Hindcast.of(past, beliefs))
+    return beliefs, Queries(record, past)

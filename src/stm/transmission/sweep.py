@@ -4,7 +4,8 @@ Chains are coupled through their smoothed beliefs. What a chain says of those th
 infected it is kept apart, as their `lift`, so that it never comes back to it as an echo.
 """
 
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -13,8 +14,11 @@ from stm.data.record.entities import BED, PATIENT, ROOM, WARD
 from stm.transmission import rates as at
 from stm.transmission.chains import Rows
 
-kernel = njit(cache=True, error_model="numpy", nogil=True)
-inlined = njit(cache=True, error_model="numpy", inline="always")
+_jit: Any = partial(njit, error_model="numpy", no_cfunc_wrapper=True)
+kernel = _jit(cache=True, nogil=True)
+# These are called only by kernels and allocate nothing, so they need not count references, which
+# would cost more than their work.
+inlined = _jit(forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 # The columns of `State.rows`. A chance is of being positive at the start of the row's day.
 (

@@ -14,6 +14,11 @@ def stamp(key: Ints, day: Ints) -> Ints:
     return key * (8 * NEVER) + day + 4 * NEVER
 
 
+def unstamp(stamps: Ints) -> tuple[Ints, Ints]:
+    key, day = np.divmod(stamps, 8 * NEVER)
+    return key, day - 4 * NEVER
+
+
 class AsOfIndex:
     """Facts about keys, such as patients or rooms, each usable from its known day on.
 

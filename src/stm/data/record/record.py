@@ -72,6 +72,10 @@ class Record:
             views[build] = build(self)
         return views[build]
 
+    def keep(self, build: Callable[["Record"], View], built: View) -> None:
+        """Spare `view` work that has been done in passing."""
+        vars(self).setdefault("_views", {})[build] = built
+
     def forget(self) -> None:
         """Free the tables that are built on demand."""
         for name in ("census", "_presence", "contacts", "occasions", "_views"):

@@ -50,14 +50,18 @@ class SwabTask(Task):
         return cls(record, settings, target_rows(record, settings, targets))
 
     def refuse_biased_export(self) -> None:
-        """Rates, histories and scores all take the swabs to be every swab that was taken."""
-        results = self.record.source[["subject", "result"]].dropna()
-        of_patients = results["result"][results["subject"] == "patient"]
-        if (len(results) and results["result"].all()) or (
-            len(of_patients) >= _MANY and of_patients.all()
-        ):
-            raise InputError(
-                "Every result is positive, so there is nothing to tell carriers from. Exports "
-                "often list positive cultures only: add the negative swabs, or train with "
-                "target.unit=stay, which counts a stay with no positive culture as negative."
-            )
+        refuse_only_positives(self.record)
+
+
+def refuse_only_positives(record: Record) -> None:
+    """Rates, histories and scores all take the swabs to be every swab that was taken."""
+    results = record.source[["subject", "result"]].dropna()
+    of_patients = results["result"][results["subject"] == "patient"]
+    if (len(results) and results["result"].all()) or (
+        len(of_patients) >= _MANY and of_patients.all()
+    ):
+        raise InputError(
+            "Every result is positive, so there is nothing to tell carriers from. Exports "
+            "often list positive cultures only: add the negative swabs, or train with "
+            "target.unit=stay, which counts a stay with no positive culture as negative."
+        )

@@ -14,8 +14,7 @@ from stm.explain.paths.evidence import Evidence
 from stm.explain.paths.reach import Leg, list_visits
 from stm.explain.paths.search import Search
 from stm.settings import Target
-from stm.transmission.beliefs import rates_by_day
-from stm.transmission.rates import named
+from stm.transmission.hindcast import hindcast
 
 LOOKBACK_DAYS = 180
 
@@ -86,7 +85,7 @@ class Tracer:
         self._news = record.results.news[["entity", "day", "known", "positive"]]
         self._everything_known = int(self._news["known"].to_numpy().max(initial=record.horizon))
         self._visits = list_visits(record)
-        self._mornings, self._theta = rates_by_day(record, self._everything_known)
+        self._hindcast = record.view(hindcast)
         patients = np.flatnonzero(entities.kind == PATIENT)
         self._code = dict(zip(entities.name[patients], patients.tolist(), strict=True))
 
@@ -107,8 +106,7 @@ class Tracer:
         first = max(seen[-1] + 1 - LOOKBACK_DAYS, self._visits.day[0])
         # Long after a patient has left, the days in between would only cost memory.
         days = np.arange(first, min(until, seen[-1] + LOOKBACK_DAYS) + 1)
-        morning = np.searchsorted(self._mornings, day, side="right") - 1
-        evidence = Evidence(news, days, named(self._theta[morning]))
+        evidence = Evidence(news, days, self._hindcast.rates_on(day))
         visits = self._visits.where(
             slice(*np.searchsorted(self._visits.day, [first, seen[-1] + 1]))
         )

@@ -8,13 +8,19 @@ from typing import Any
 import pandas as pd
 
 from stm.output import write_text
+from stm.report.alerts import alert_sentence
 from stm.report.html import render
 
 _FIRST = 20
 
 
 def write_screening_list(
-    risks: pd.DataFrame, as_of: str, model: str, notes: Sequence[str], path: Path
+    risks: pd.DataFrame,
+    as_of: str,
+    model: str,
+    notes: Sequence[str],
+    path: Path,
+    alerts: pd.DataFrame | None = None,
 ) -> None:
     """Write `risks` as one offline page, a ward to a sheet.
 
@@ -33,6 +39,7 @@ def write_screening_list(
         as_of=as_of,
         model=model,
         notes=notes,
+        alerts=[] if alerts is None else list(map(alert_sentence, alerts.itertuples())),
         wards=wards,
         first=[row for row in rows if row.rank][:_FIRST],
         total=len(rows),

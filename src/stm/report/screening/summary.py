@@ -7,15 +7,23 @@ import pandas as pd
 from rich.table import Table
 from rich.text import Text
 
+from stm.report.alerts import alert_sentence
 from stm.terminal import Terminal, printable
 
 _SHOWN = 10
 
 
 def show_screening(
-    risks: pd.DataFrame, as_of: str, model: str, notes: Sequence[str], folder: Path
+    risks: pd.DataFrame,
+    as_of: str,
+    model: str,
+    notes: Sequence[str],
+    alerts: pd.DataFrame,
+    folder: Path,
 ) -> None:
     console = Terminal()
+    for alert in alerts.itertuples():
+        console.say(alert_sentence(alert), "bold red")
     counts = ", ".join(
         f"{count} {kind}(s)" for kind, count in risks["subject"].value_counts().items()
     )

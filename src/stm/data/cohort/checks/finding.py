@@ -1,6 +1,6 @@
 """One thing that looks wrong."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,3 +49,9 @@ def about_rows(
             f"{problem}: {count(len(positions), 'row')} of {table}.",
             f"See {source.locate(first, column)}: {quote(value)}. {fix}",
         )
+
+
+def summaries(findings: Sequence[Finding]) -> list[str]:
+    """For a reader of the results. These hold no ids."""
+    only_before = ("ignored_columns", "unread_tables", "assumed_encoding")
+    return [finding.summary for finding in findings if finding.kind not in only_before]
