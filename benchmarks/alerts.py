@@ -16,7 +16,7 @@ from stm.settings import Target
 from stm.transmission.alerts import THRESHOLD, ward_alerts
 
 WARDS, DAYS, SETTLING, FOLLOWED = 4, 365, 60, 70
-QUIET, OUTBREAKS = 200, 400
+QUIET, OUTBREAKS = 80, 200
 RULES = [
     *(("count", k) for k in (3, 4, 5)),
     *(("stm", each) for each in (80, 200, 700, THRESHOLD)),

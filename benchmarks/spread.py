@@ -47,7 +47,7 @@ def coverage(seeds: range) -> pd.DataFrame:
     rows = []
     for seed in seeds:
         simulation = simulate(hospital := varied_hospital(seed), seed)
-        fit = stm.fit_transmission(simulation.cohort, draws=10, progress=False)
+        fit = stm.fit_transmission(simulation.cohort, draws=8, progress=False)
         shares = simulation.truth.transmissions["route"].value_counts(normalize=True)
         truths = {name: getattr(hospital, name) for name in ("importation", "sensitivity")}
         truths |= {r: shares.get(r, 0) for r in ROUTES if getattr(hospital, f"{r}_rate")}
@@ -69,7 +69,7 @@ def one_route(seeds: range) -> pd.DataFrame:
     rows = {}
     for route in ROUTES:
         fits = (
-            stm.fit_transmission(simulate("hospital", seed, only_route=route).cohort, draws=6)
+            stm.fit_transmission(simulate("hospital", seed, only_route=route).cohort, draws=4)
             for seed in seeds
         )
         shares = pd.DataFrame([fit.routes.set_index("route")["share"] for fit in fits])

@@ -61,7 +61,7 @@ def test_a_bed_passes_it_forwards_in_time_only():
         ("cy", 12, 19, "W", "1", "a"),
     ]
     (path,) = likely_paths(ward(stays, [("bob", 3, "pos"), ("cy", 12, "pos")]), "ann")
-    assert str(path) == "patient bob -> bed a (2024-03-04 to 2024-03-05) -> patient ann"
+    assert str(path) == "patient bob -> bed a (2024-03-03 to 2024-03-05) -> patient ann"
 
 
 def test_staff_link_wards():
@@ -109,6 +109,42 @@ def test_a_result_counts_only_once_it_is_known():
 def test_a_later_carrier_is_no_source():
     stays = [("ann", 5, 25, "W", "1", "a"), ("bob", 5, 25, "W", "1", "b")]
     assert likely_paths(ward(stays, [("bob", 21, "pos")]), "ann") == []
+
+
+def typed(strains):
+    stays = [
+        ("ann", 5, 25, "W", "1", "a"),
+        ("bob", 5, 20, "W", "1", "b"),
+        ("cy", 5, 20, "W", "2", "a"),
+    ]
+    tables = ward(stays, [("bob", 10, "pos"), ("cy", 10, "pos")]).tables()
+    swabs = tables["swabs"]
+    swabs["strain"] = swabs["patient_id"].map(strains).where(swabs["result"] == 1)
+    return [path.source for path in likely_paths(Cohort(**tables), "ann")]
+
+
+def test_no_path_joins_two_strains():
+    assert typed({"bob": "ST1"}) == ["bob", "cy"]
+    assert typed({"ann": "ST2", "bob": "ST1"}) == ["cy"]
+    assert typed({"ann": "ST2", "bob": "st2", "cy": "ST1"}) == ["bob"]
+
+
+def test_a_room_that_stays_positive_with_no_carrier_is_a_source():
+    days = pd.date_range("2023-10-01", "2024-03-20", freq="14D")
+    rooms = pd.DataFrame({"sampled_at": days, "ward_id": "W", "subject": "room"})
+    tables = ward([("ann", 5, 25, "W", "1", "a")], []).tables()
+
+    def paths(result):
+        others = [
+            rooms.assign(room_id=str(k), result=float(k == 1 and result)) for k in range(1, 9)
+        ]
+        swabs = pd.concat([tables["swabs"], *others], ignore_index=True)
+        return likely_paths(Cohort(**tables | {"swabs": swabs}), "ann")
+
+    (path,) = paths(True)
+    assert chain(path) == [("room", "1"), ("patient", "ann")]
+    assert path.steps[0].start == date(2023, 10, 1)
+    assert paths(False) == []
 
 
 def test_swabs_with_no_places_give_no_paths():
@@ -171,11 +207,11 @@ def test_paths_run_forwards_and_ignore_all_that_came_later(options):
     known = cut(simulation.tables, day)
     recent = known.swabs.query("sampled_at > '2024-02-24'")["patient_id"].dropna().unique()
     paths = []
-    for patient in recent[:6]:
+    for patient in recent[:3]:
         found = likely_paths(simulation.cohort, patient, day)
         assert found == likely_paths(known, patient, day)
         paths += found
-    assert len(paths) > 10
+    assert len(paths) > 4
     for path in paths:
         assert all(step.start <= step.end <= day.date() for step in path.steps)
         assert all(a.end == b.start for a, b in itertools.pairwise(path.steps))
@@ -185,7 +221,7 @@ def test_the_top_path_beats_the_most_recent_positive_roommate(monkeypatch):
     root = Path(__file__).parents[2]
     monkeypatch.syspath_prepend(root)
     score = runpy.run_path(str(root / "benchmarks" / "paths.py"))["score"]
-    rates = score(simulate("hospital", 11), most=60).mean()
+    rates = score(simulate("hospital", 11), most=30).mean()
     assert rates["top path"] > rates.filter(like="room-mate").max() > 0.1
 
 

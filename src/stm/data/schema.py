@@ -31,6 +31,7 @@ SCHEMAS = {
         (
             *("subject", "patient_id", *PLACE, "sampled_at", "reported_at", "result", "site"),
             *("condition", "cleaning", "screened_for", "organism", "specimen_id", "isolate"),
+            "strain",
         ),
         required=(_ANY_ID, ("sampled_at",), ("result",)),
         time="sampled_at",

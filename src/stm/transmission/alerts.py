@@ -14,7 +14,7 @@ from stm.data.cohort.time_rule import day_of
 from stm.data.record.record import Record
 from stm.transmission.excess import Exposed, log_ratio
 
-HAZARDS = (0.02, 0.05)
+HAZARDS = (0.025, 0.07)
 """What a source may add to each patient's daily hazard."""
 WINDOW_DAYS = 42
 THRESHOLD, LEAST_CASES = 1000.0, 2

@@ -103,6 +103,8 @@ class Cohort:
         for name, table in self.tables().items():
             for column in table.columns if len(table) else ():
                 codes, values = pd.factorize(table[column])
+                if column == "strain" and not len(values):  # Stored runs' fingerprints lack it.
+                    continue
                 digest.update(repr((name, column, len(table), len(values))).encode())
                 digest.update(codes.astype(np.int64).tobytes())
                 if values.dtype == "str":

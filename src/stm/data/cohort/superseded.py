@@ -6,7 +6,7 @@ from stm.data.cohort.order import row_keys
 from stm.data.parsing.table import Table
 from stm.data.schema import PLACE
 
-_KNOWN_WITH_THE_RESULT = ("result", "reported_at", "organism", "isolate")
+_KNOWN_WITH_THE_RESULT = ("result", "reported_at", "organism", "isolate", "strain")
 
 
 def drop_answered_swabs(swabs: Table) -> None:

@@ -8,11 +8,14 @@ import numpy as np
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import last_day, parse_day
 from stm.data.record.entities import KINDS, PATIENT
+from stm.data.record.exposure import presence
 from stm.data.record.record import Record
 from stm.errors import InputError
 from stm.explain.paths.evidence import Evidence
-from stm.explain.paths.reach import Leg, list_visits
+from stm.explain.paths.reach import Leg, Visits
+from stm.explain.paths.reservoirs import Reservoirs
 from stm.explain.paths.search import Search
+from stm.explain.paths.strains import Strains, typed_swabs
 from stm.settings import Target
 from stm.transmission.hindcast import hindcast
 
@@ -39,7 +42,9 @@ class Step:
 
 @dataclass(frozen=True)
 class TransmissionPath:
-    """Patients and links in turn, from a carrier on. Each step starts as the one before it ends.
+    """Patients and links in turn, from a carrier or a lasting reservoir on.
+
+    Each step starts as the one before it ends.
 
     Attributes:
         weight: this source's share of all the exposure found. It is not a probability: the true
@@ -81,11 +86,12 @@ class Tracer:
     """Indexes a cohort once, to trace many of its patients."""
 
     def __init__(self, record: Record) -> None:
+        self._record = record
         self._entities = entities = record.entities
         self._news = record.results.news[["entity", "day", "known", "positive"]]
         self._everything_known = int(self._news["known"].to_numpy().max(initial=record.horizon))
-        self._visits = list_visits(record)
-        self._hindcast = record.view(hindcast)
+        self._present, self._typed = record.view(presence), typed_swabs(record)
+        self._reservoirs = Reservoirs(record, self._everything_known)
         patients = np.flatnonzero(entities.kind == PATIENT)
         self._code = dict(zip(entities.name[patients], patients.tolist(), strict=True))
 
@@ -100,24 +106,32 @@ class Tracer:
         news = self._news[self._news["known"] <= day]
         positives = news["day"][(news["entity"] == patient) & news["positive"]]
         until = int(positives.to_numpy().min(initial=day))
-        seen = self._visits.day[(self._visits.patient == patient) & (self._visits.day < until)]
-        if not len(seen):
+        present = self._present[self._present["day"] < until]
+        seen = present["day"][present["entity"] == patient]
+        if seen.empty:
             return []
-        first = max(seen[-1] + 1 - LOOKBACK_DAYS, self._visits.day[0])
+        first = max(seen.max() + 1 - LOOKBACK_DAYS, present["day"].min())
+        present = present[present["day"].between(first, seen.max())]
         # Long after a patient has left, the days in between would only cost memory.
-        days = np.arange(first, min(until, seen[-1] + LOOKBACK_DAYS) + 1)
-        evidence = Evidence(news, days, self._hindcast.rates_on(day))
-        visits = self._visits.where(
-            slice(*np.searchsorted(self._visits.day, [first, seen[-1] + 1]))
-        )
-        search = Search(
-            patient, visits._replace(day=visits.day - first), self._entities.kind, evidence
-        )
+        days = np.arange(first, min(until, seen.max() + LOOKBACK_DAYS) + 1)
+        evidence = Evidence(news, days, self._record.view(hindcast).rates_on(day))
+        strains = Strains(self._typed[self._typed["known"] <= day], patient)
+        visits = Visits(self._record, present, evidence)
+        chains, total = Search(patient, visits, evidence, strains).best(top)
         carriers = news[news["positive"] & (self._entities.kind[news["entity"]] == PATIENT)]
         found = carriers.groupby("entity")["day"].min().to_dict()
+        paths = [(*_in_turn(chain, legs, first, found), weight) for chain, legs, weight in chains]
+
+        own = present[present["entity"] == patient]
+        for place, sign, rows, hazard in self._reservoirs.met(patient, own, day):
+            daily = hazard * rows["share"] * evidence.acquiring(patient)[rows["day"] - first]
+            if weight := daily.sum() * strains.fit(place, patient):
+                taken = rows["day"][daily.idxmax()]
+                paths.append(([place, patient], [min(sign, taken), taken], weight))
+                total += weight
         return [
-            TransmissionPath(self._steps(chain, legs, first, until, found), weight)
-            for chain, legs, weight in search.best(top)
+            TransmissionPath(self._steps(codes, [*starts, until], found), float(weight / total))
+            for codes, starts, weight in sorted(paths, key=lambda path: -path[2])[:top]
         ]
 
     def _find(self, patient_id: str) -> int:
@@ -131,13 +145,7 @@ class Tracer:
     def _name(self, code: int) -> str | None:
         return None if code < 0 else self._entities.name[code]
 
-    def _steps(
-        self, patients: list[int], legs: list[Leg], first: int, until: int, found: dict[int, int]
-    ) -> tuple[Step, ...]:
-        codes, days = [patients[0]], [min(found[patients[0]], first + legs[0].left)]
-        for leg, receiver in zip(legs, patients[1:], strict=True):
-            codes += [leg.link, receiver]
-            days += [first + leg.left, first + leg.taken]
+    def _steps(self, codes: list[int], days: list[int], found: dict[int, int]) -> tuple[Step, ...]:
         entities = self._entities
         return tuple(
             Step(
@@ -149,8 +157,19 @@ class Tracer:
                 self._name(entities.later_room[code]),
                 _date(found[code]) if code in found else None,
             )
-            for code, start, end in zip(codes, days, [*days[1:], until], strict=True)
+            for code, start, end in zip(codes, days[:-1], days[1:], strict=True)
         )
+
+
+def _in_turn(
+    patients: list[int], legs: list[Leg], first: int, found: dict[int, int]
+) -> tuple[list[int], list[int]]:
+    """Patients and links, and the day from which each held the organism."""
+    codes, days = [patients[0]], [min(found[patients[0]], first + legs[0].left)]
+    for leg, receiver in zip(legs, patients[1:], strict=True):
+        codes += [leg.link, receiver]
+        days += [first + leg.left, first + leg.taken]
+    return codes, days
 
 
 def _date(day: int) -> datetime.date:

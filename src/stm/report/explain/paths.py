@@ -32,14 +32,14 @@ def paths_figure(paths: list[TransmissionPath]) -> Figure:
     end = _PATIENT, (len(paths) - 1) / 2
     for lane, path in enumerate(paths):
         steps, width = path.steps[:-1], 0.6 + 2.4 * path.weight
-        places = np.linspace(_SOURCE, _LAST_LINK, len(steps))
+        places = np.linspace(_LAST_LINK, _SOURCE, len(steps))[::-1]
         axes.text(0, lane, f"{lane + 1}.  {share(path.weight)}", va="center", weight="bold")
         for left, right in pairwise(places):
             _arrow(axes, (left, lane), (right, lane), width, 8)
         axes.plot([_LAST_LINK, _BEND], [lane, lane], color=_LINE, linewidth=width)
         _arrow(axes, (_BEND, lane), end, width, 13)
         for place, step in zip(places, steps, strict=True):
-            _node(axes, place, lane, step)
+            _node(axes, place, lane, step, lasting=len(steps) == 1)
     patient = paths[0].steps[-1]
     axes.plot(*end, markersize=20, **(_CARRIER if patient.positive_on else _NOT_KNOWN))
     words = f"{_name(patient.id)}\n{textwrap.fill(_status(patient), 10)}"
@@ -61,13 +61,15 @@ def _arrow(
     axes.annotate("", end, start, arrowprops=look, zorder=1)
 
 
-def _node(axes: Axes, x: float, y: float, step: Step) -> None:
+def _node(axes: Axes, x: float, y: float, step: Step, lasting: bool) -> None:
     if step.kind == "patient":
         axes.plot(x, y, markersize=13, **(_CARRIER if step.positive_on else _NOT_KNOWN))
         above, below = _name(step.id), _status(step)
     else:
         axes.plot(x, y, markersize=9, **_LINK)
         above = f"{step.kind} {_name(step.id)}"
+        if lasting:
+            above = f"lasting source in {above}"
         if step.kind == "bed" and step.room_id:
             above += f"\nin room {_name(step.room_id)}"
         below = f"{step.start}" + (f"\nto {step.end}" if step.end != step.start else "")

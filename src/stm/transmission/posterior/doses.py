@@ -98,11 +98,11 @@ def add_up_doses(links: Links, draw: Draw) -> None:
 
 
 @kernel
-def add_up_demand(links: Links, draw: Draw) -> None:
-    demand, carry = draw.demand, links.carry
+def add_up_demand(links: Links, at_risk: np.ndarray, demand: np.ndarray) -> None:
+    carry = links.carry
     demand[:] = 0
     for k in range(len(links.cell)):
-        demand[links.cell[k]] += links.take[k] * draw.at_risk[links.row[k]]
+        demand[links.cell[k]] += links.take[k] * at_risk[links.row[k]]
     later = np.float32(0)
     for cell in range(len(demand) - 1, -1, -1):
         here = demand[cell] + later
@@ -172,4 +172,4 @@ def attribute_all(days: Days, links: Links, draw: Draw) -> None:
                 if not exposed:
                     expose(links, draw, start, stop)
                 draw.at_risk[r], exposed = attribute(days, links, draw, start, stop, r), True
-    add_up_demand(links, draw)
+    add_up_demand(links, draw.at_risk, draw.demand)

@@ -51,6 +51,7 @@ class Links(NamedTuple):
     before, own_carry: the patient's previous link to the same place, or the link itself; and
         the share of a dose that lasts from then, or 0.
     carry: for each cell, the share of the previous cell's dose that lasts.
+    place: each cell's entity, or -1.
     member_start, member: each cell's links.
     """
 
@@ -63,6 +64,7 @@ class Links(NamedTuple):
     before: np.ndarray
     own_carry: np.ndarray
     carry: np.ndarray
+    place: np.ndarray
     member_start: np.ndarray
     member: np.ndarray
 
@@ -82,17 +84,19 @@ def link_patients(
     table, keys = record.view(exposure), stamp(days["entity"].to_numpy(), days["day"].to_numpy())
     parts: list[dict[str, np.ndarray]] = []
     carries: list[np.ndarray] = []
+    places = []
     kind = record.entities.kind[table["link"]]
     for spread in _LINKED:
         rows = table[(kind == spread.kind) & table["day"].between(span[0], span[1] - 1)]
         if spread.kind == WARD and rows.empty:  # Then the cohort is one ward.
             rows = days[days["share"] > 0].rename(columns={"entity": "patient"})
-            rows = rows.assign(link=0, leaves=False)
-        part, carry = _of_route(spread, rows, keys, rates)
+            rows = rows.assign(link=-1, leaves=False)
+        part, carry, place = _of_route(spread, rows, keys, rates)
         part["cell"] += sum(map(len, carries))
         part["before"] += sum(len(each["row"]) for each in parts)
         parts.append(part)
         carries.append(carry)
+        places.append(place)
     row = np.flatnonzero(days["alerted"])
     source = {"row": row, "cell": sum(map(len, carries)), "take": days["share"].to_numpy()[row]}
     source |= {"route": len(ROUTES), "give": 0, "own_carry": 0}
@@ -109,6 +113,7 @@ def link_patients(
     return Links(
         start=_starts(joined["row"], len(keys)),
         carry=carry,
+        place=np.concatenate([*places, [-1]], dtype=np.int32),
         member_start=_starts(joined["cell"], len(carry)),
         member=np.argsort(joined["cell"], kind="stable").astype(np.int32),
         **joined,
@@ -121,7 +126,7 @@ def _starts(owner: np.ndarray, owners: int) -> np.ndarray:
 
 def _of_route(
     spread: Spread, table: pd.DataFrame, keys: Ints, rates: dict[str, float]
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
+) -> tuple[dict[str, np.ndarray], np.ndarray, Ints]:
     route = spread.route
     day, patient = table["day"].to_numpy(), table["patient"].to_numpy()
     row = np.searchsorted(keys, stamp(patient, day)).clip(max=len(keys) - 1)
@@ -162,4 +167,4 @@ def _of_route(
     part = {name: values.astype(np.int32) for name, values in whole.items()}
     part |= {name: values.astype(np.float32) for name, values in real.items()}
     part["route"] = np.full(len(row), ROUTES.index(route), np.int8)
-    return part, carry.astype(np.float32)
+    return part, carry.astype(np.float32), place
