@@ -8,6 +8,7 @@ from scipy.special import logit
 
 from stm.data import Cohort
 from stm.data.record.record import Record
+from stm.data.schema import PLACE
 from stm.settings import Target
 from stm.transmission.posterior import parameters as at
 from stm.transmission.posterior.chain import Chain
@@ -33,9 +34,7 @@ def history(stays, swabs, day):
         [(p, date(d), r) for p, d, r in swabs], columns=["patient_id", "sampled_at", "result"]
     )
     rows = [(p, date(first), date(last), "W", "1", bed) for p, (first, last, bed) in stays.items()]
-    stays = pd.DataFrame(
-        rows, columns=["patient_id", "start", "end", "ward_id", "room_id", "bed_id"]
-    )
+    stays = pd.DataFrame(rows, columns=["patient_id", "start", "end", *PLACE])
     today = (date(day) - pd.Timestamp(0)).days
     return History(Record(Cohort(swabs, stays), Target(), today, True), today, SURFACES)
 

@@ -16,8 +16,8 @@ from stm.transmission.chains import Rows
 
 _jit: Any = partial(njit, error_model="numpy", no_cfunc_wrapper=True)
 kernel = _jit(cache=True, nogil=True)
-# These are called only by kernels and allocate nothing, so they need not count references, which
-# would cost more than their work.
+# What allocates nothing need not count references, which would cost more than its work.
+in_place = _jit(cache=True, nogil=True, _nrt=False)
 inlined = _jit(forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 # The columns of `State.rows`. A chance is of being positive at the start of the row's day.

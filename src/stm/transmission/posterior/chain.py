@@ -27,7 +27,7 @@ from stm.transmission.posterior.parameters import (
 from stm.transmission.sweep import kernel, sigmoid
 
 IMPORTED, FALSE = N_ROUTES, N_ROUTES + 1
-_NEVER_POSITIVE_SHARE = 0.5
+_NEVER_POSITIVE_SHARE = 0.25
 
 
 class Tally(NamedTuple):

@@ -6,9 +6,9 @@ import numpy as np
 
 from stm.transmission.posterior.history import Days
 from stm.transmission.posterior.links import Links
-from stm.transmission.sweep import inlined, kernel
+from stm.transmission.sweep import in_place, inlined
 
-NEGLIGIBLE = 1e-5
+NEGLIGIBLE = 1e-3
 """A dose smaller than this is none, which also covers rounding."""
 LEAST_HAZARD = 1e-9
 
@@ -82,7 +82,7 @@ def expose(links: Links, draw: Draw, start: int, stop: int) -> None:
         own[k - first] = links.take[k] * dose if dose > NEGLIGIBLE else 0.0
 
 
-@kernel
+@in_place
 def add_up_doses(links: Links, draw: Draw) -> None:
     dose, carry = draw.dose, links.carry
     dose[:] = 0
@@ -92,17 +92,18 @@ def add_up_doses(links: Links, draw: Draw) -> None:
                 dose[links.cell[k]] += links.give[k]
     left = np.float32(0)
     for cell in range(len(dose)):
-        left = dose[cell] + left * carry[cell] if left > NEGLIGIBLE else dose[cell]
+        left = dose[cell] + left * carry[cell] if left > NEGLIGIBLE / 100 else dose[cell]
         dose[cell] = left
     dose[-1] = 1
 
 
-@kernel
+@in_place
 def add_up_demand(links: Links, at_risk: np.ndarray, demand: np.ndarray) -> None:
     carry = links.carry
     demand[:] = 0
-    for k in range(len(links.cell)):
-        demand[links.cell[k]] += links.take[k] * at_risk[links.row[k]]
+    cells, take, row = links.cell, links.take, links.row
+    for k in range(len(cells)):
+        demand[np.uint32(cells[k])] += take[k] * at_risk[np.uint32(row[k])]
     later = np.float32(0)
     for cell in range(len(demand) - 1, -1, -1):
         here = demand[cell] + later
@@ -114,7 +115,7 @@ def set_carrier(links: Links, draw: Draw, r: int, carrier: int) -> None:
     change, draw.carrier[r] = carrier - draw.carrier[r], carrier
     for k in range(links.start[r], links.start[r + 1] if change else 0):
         cell, amount = links.cell[k], change * links.give[k]
-        while abs(amount) > NEGLIGIBLE / 10:
+        while abs(amount) > NEGLIGIBLE / 3:
             draw.dose[cell] += amount
             cell += 1
             amount *= links.carry[cell] if cell < len(links.carry) else 0.0
@@ -125,7 +126,7 @@ def set_at_risk(links: Links, draw: Draw, r: int, at_risk: float) -> None:
     change, draw.at_risk[r] = np.float32(at_risk) - draw.at_risk[r], at_risk
     for k in range(links.start[r], links.start[r + 1] if change else 0):
         cell, amount = links.cell[k], change * links.take[k]
-        while abs(amount) > 100 * NEGLIGIBLE:
+        while abs(amount) > 10 * NEGLIGIBLE:
             draw.demand[cell] += amount
             amount *= links.carry[cell]
             cell -= 1
@@ -159,7 +160,7 @@ def attribute(days: Days, links: Links, draw: Draw, start: int, stop: int, r: in
     return -np.log1p(np.random.random() * np.expm1(-total * susceptibility)) / total
 
 
-@kernel
+@in_place
 def attribute_all(days: Days, links: Links, draw: Draw) -> None:
     draw.source[:] = -1
     draw.infected[:] = 0

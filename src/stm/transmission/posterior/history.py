@@ -79,14 +79,19 @@ class History:
         self.since, self.day = int(swabs["day"].min()), day
         present = record.view(presence)
         present = present[present["day"].between(self.since, day - 1)]
+        # Patients of one ward and time come together, which keeps their places in the cache.
+        seen = pd.concat([each[["entity", "day", "ward"]] for each in (present, swabs)])
+        patients = seen.groupby("entity").min().sort_values(["ward", "day", "entity"]).index
+        swabs = swabs.assign(patient=patients.get_indexer(swabs["entity"]))
         self.results = results = _one_for_each_moment(swabs)
 
-        here = stamp(present["entity"].to_numpy(), present["day"].to_numpy())
-        tested = stamp(results["entity"].to_numpy(), results["day"].to_numpy())
+        here = stamp(patients.get_indexer(present["entity"]), present["day"].to_numpy())
+        tested = stamp(results["patient"].to_numpy(), results["day"].to_numpy())
         tested = tested + _late_in_the_day(record.stays, results)
         keys = np.unique(np.r_[here, here + 1, tested])
         row, tested = np.searchsorted(keys, here), np.searchsorted(keys, tested)
-        entity, dates = unstamp(keys)
+        patient, dates = unstamp(keys)
+        entity = patients.to_numpy()[patient]
         self.table = patient_days(record, present, row, entity, dates)
         self.terms = terms_of(Queries(record, self.table))
 
@@ -94,7 +99,7 @@ class History:
         starts = np.r_[True, entity[1:] != entity[:-1]]
         away = np.where(starts, np.inf, np.r_[0, np.diff(dates) * (share[:-1] == 0)])
         positive = results["result"].to_numpy() == 1
-        patient, found = np.cumsum(starts) - 1, np.full(starts.sum(), -1, np.int32)
+        found = np.full(len(patients), -1, np.int32)
         found[patient[tested[positive]][::-1]] = tested[positive][::-1]
         self.days = Days(
             np.r_[np.flatnonzero(starts), len(keys)].astype(np.int32),
@@ -115,9 +120,9 @@ class History:
 
 
 def _one_for_each_moment(swabs: pd.DataFrame) -> pd.DataFrame:
-    same = {name: (name, "max") for name in ("result", "day", "stay", "ward")}
-    by_site = swabs.groupby(["entity", "time", "sites"], as_index=False).agg(**same)
-    return by_site.groupby(["entity", "time"], as_index=False).agg(sites=("sites", "sum"), **same)
+    same = {name: (name, "max") for name in ("entity", "result", "day", "stay", "ward")}
+    by_site = swabs.groupby(["patient", "time", "sites"], as_index=False).agg(**same)
+    return by_site.groupby(["patient", "time"], as_index=False).agg(sites=("sites", "sum"), **same)
 
 
 def _late_in_the_day(stays: pd.DataFrame, swabs: pd.DataFrame) -> Ints:

@@ -78,10 +78,11 @@ def link_patients(
     """The last cell is that of the wards' sources, and its dose is always 1.
 
     Args:
-        days: each `entity` and `day` in order, with the `share` that they were present, and
+        days: each `entity` and its `day`s in order, with the `share` that they were present, and
             whether their ward was `alerted`.
     """
-    table, keys = record.view(exposure), stamp(days["entity"].to_numpy(), days["day"].to_numpy())
+    table, (number, patients) = record.view(exposure), pd.factorize(days["entity"])
+    keys = stamp(number, days["day"].to_numpy())
     parts: list[dict[str, np.ndarray]] = []
     carries: list[np.ndarray] = []
     places = []
@@ -91,6 +92,7 @@ def link_patients(
         if spread.kind == WARD and rows.empty:  # Then the cohort is one ward.
             rows = days[days["share"] > 0].rename(columns={"entity": "patient"})
             rows = rows.assign(link=-1, leaves=False)
+        rows = rows.assign(patient=patients.get_indexer(rows["patient"]))
         part, carry, place = _of_route(spread, rows, keys, rates)
         part["cell"] += sum(map(len, carries))
         part["before"] += sum(len(each["row"]) for each in parts)

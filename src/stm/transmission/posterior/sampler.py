@@ -17,9 +17,10 @@ from stm.transmission.posterior.links import PATHWAYS
 from stm.transmission.posterior.parameters import N_ROUTES, Priors
 from stm.transmission.rates import MAX_SITES, ROUTES
 
-CHAINS, WARM_UP, DRAWS = 2, 200, 400
-MOST_SWEEPS, MOST_PATIENT_DAYS = 50, 4_000_000
-"""A chain's budget, for each effective draw that is asked for."""
+CHAINS, WARM_UP, DRAWS = 2, 150, 400
+MOST_SWEEPS, ONE_SWEEP_AT = 50, 1_000_000
+"""A chain's budget for each effective draw that is asked for, and the patient-days at which it has
+fallen to one sweep."""
 _BATCH, _SOURCE_HAZARD = 50, 0.02
 
 
@@ -54,7 +55,7 @@ def sample(
     priors = priors or priors_for(history)
     routes = [route for route, unit in zip(ROUTES, priors.unit, strict=False) if unit]
     chains = [Chain(history, priors, each) for each in np.random.SeedSequence(seed).spawn(CHAINS)]
-    budget = draws * min(MOST_SWEEPS, MOST_PATIENT_DAYS / len(history.table))
+    budget = draws * min(MOST_SWEEPS, (ONE_SWEEP_AT / len(history.table)) ** 0.75)
     done, needed = 0, WARM_UP + max(min(2 * draws, budget), _BATCH)
     with ThreadPoolExecutor(CHAINS) as threads:
         while True:
