@@ -19,7 +19,7 @@ from stm.report.transmission.summary import show
 from stm.settings import settings_from
 from stm.study.run_folder import claim
 from stm.terminal import Terminal
-from stm.transmission.alerts import ward_alerts
+from stm.transmission.alerts import STRONG, ward_alerts
 from stm.transmission.estimates import TransmissionFit, estimate_tables, small_wards
 from stm.transmission.hindcast import hindcast
 from stm.transmission.posterior.history import History, known_results
@@ -80,8 +80,8 @@ def fit_transmission(
         Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
     ):
         step = bar.add_task("Looking for outbreaks", total=None)
-        alerts = ward_alerts(record, day)
-        history = History(record, day, record.view(hindcast).rates_on(day), alerts)
+        alerts, strong = ward_alerts(record, day), ward_alerts(record, day, STRONG)
+        history = History(record, day, record.view(hindcast).rates_on(day), strong)
         posterior = sample(
             history,
             draws,

@@ -18,6 +18,8 @@ HAZARDS = (0.025, 0.07)
 """What a source may add to each patient's daily hazard."""
 WINDOW_DAYS = 42
 THRESHOLD, LEAST_CASES = 1000.0, 2
+STRONG = 10 * THRESHOLD
+"""Chance alerts pick out runs of cases, so only these stronger ones are modelled as sources."""
 COLUMNS = ["ward_id", "raised", "since", "observed", "expected", "ended"]
 
 

@@ -22,7 +22,7 @@ _MEANINGS = {
     "background": "Daily hazard of being in hospital",
     "roommate": "Daily hazard of one room-mate who is a carrier",
     "ward": "Daily hazard, were all others on the ward carriers",
-    "ward_source": "Daily hazard of a ward during its alert",
+    "ward_source": "Daily hazard of a ward during a strong alert",
     "bed": "Daily hazard of a bed that a carrier has long used",
     "room": "Daily hazard of a room that a carrier has long used",
     "staff": "Hazard of a contact with one who sees a carrier daily",

@@ -107,8 +107,9 @@ def convergence(fit: TransmissionFit) -> str:
         return f"The inference converged: {facts}."
     return (
         f"The inference has not converged: {facts}, where at most {LARGEST_R_HAT} and at least "
-        f"{FEWEST_DRAWS} are wanted. Take these as rough, or run again with more `draws`: "
-        f"{'; '.join(fit.unsettled)}."
+        f"{FEWEST_DRAWS} are wanted. That leaves {count(len(fit.unsettled), 'estimate')} rough, "
+        "and their intervals may be too narrow. parameters.csv and routes.csv say which; a larger "
+        "draws=N runs longer."
     )
 
 
