@@ -12,6 +12,10 @@ class InputError(ValueError):
     """A mistake in the user's data or options. The command line prints it and exits 2."""
 
 
+class UnknownHeaders(InputError):
+    """The export's sheets or headers are not ours, and the options do not say which is which."""
+
+
 class WorkerKilled(RuntimeError):
     """The system ended a process that was working on a fold. The command line exits 1."""
 

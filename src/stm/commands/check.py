@@ -1,5 +1,6 @@
 """`stm check`: what was read, and what looks wrong."""
 
+import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,16 @@ from rich.table import Table
 from rich.text import Text
 
 from stm.commands.notes import find_all
-from stm.commands.sources import Data, load_cohort
+from stm.commands.sources import Data, data_keys, load_cohort
 from stm.data.cohort.checks import Finding
 from stm.data.cohort.checks.labels import subject_ids
 from stm.data.cohort.cohort import Cohort
+from stm.data.options import ReadOptions
 from stm.data.parsing.table import quote, quote_all
 from stm.data.schema import SCHEMAS, SUBJECT_IDS, squash
+from stm.errors import InputError, UnknownHeaders
 from stm.keys import merged
-from stm.output import write_csv
+from stm.output import write_csv, write_text
 from stm.settings import settings_from
 from stm.study.run_folder import claim
 from stm.terminal import Terminal
@@ -64,7 +67,8 @@ def check(
 
     Args:
         data: a `Cohort`, a path, a data config or the `data.*` keys.
-        output_dir: where to write isolates.csv, if the cohort has susceptibilities.
+        output_dir: where to write isolates.csv, if the cohort has susceptibilities; or data.yaml,
+            a draft of the data config, if the headers are not ours.
         rule: the resistance rule that gives each isolate its profile.
         count_intermediate: whether an I result counts as non-susceptible. If that is not said,
             and the source does not say, an isolate whose profile an I decides has none.
@@ -78,7 +82,10 @@ def check(
     own = {"target": {"rule": rule, "count_intermediate": count_intermediate}}
     target = settings_from(merged(own, settings)).target
     rule, count_intermediate = target.rule, target.count_intermediate
-    cohort = load_cohort(data)
+    try:
+        cohort = load_cohort(data, draft=True)
+    except UnknownHeaders as error:
+        raise _with_draft(error, data, output_dir) from None
     isolates, path, strange = None, None, []
     if len(cohort.susceptibilities):
         from stm.data.sources.resistance import profile_isolates, unknown_names
@@ -93,6 +100,28 @@ def check(
     counts, timeline = _count(cohort.swabs), _timeline(cohort.swabs)
     findings = find_all(cohort, target)
     return CheckResult(cohort, counts, timeline, findings, isolates, path, strange)
+
+
+def _with_draft(error: InputError, data: Data, output_dir: str | Path | None) -> InputError:
+    from stm.data.sources.draft.config import draft_config
+
+    keys = {} if isinstance(data, Cohort) else data_keys(data)
+    if not keys.get("path") or "confirmed" in keys:
+        return error
+    options = ReadOptions(**{key: keys[key] for key in ("encoding", "date_order") if key in keys})
+    if not (draft := draft_config(Path(keys["path"]).expanduser(), options)):
+        return error
+    if output_dir is None:
+        return InputError(f"{error}\n\nOr start from this, saved as data.yaml:\n{draft}")
+    path = Path(output_dir).expanduser() / "data.yaml"
+    if not path.exists():
+        write_text(draft, path)
+    elif path.read_text(encoding="utf-8") != draft:
+        return InputError(f"{error}\n\nNo draft was written, as {path} is there already.")
+    return InputError(
+        f"{error}\n\nOr start from the draft in {path}. Check its guesses, and then run: "
+        f"stm check data={shlex.quote(str(path))}"
+    )
 
 
 def show(result: CheckResult, console: Console | None = None) -> None:

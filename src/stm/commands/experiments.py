@@ -30,7 +30,8 @@ ALIASES = {
     "data._target_": "data.source",
 }
 OWN_WORDS = re.compile(
-    r"data\.(tables|columns|words|names|subject_by_site|features|ignore|missing|screened_for)\b"
+    r"data\.(tables|columns|words|names|subject_by_site|features|ignore|missing|screened_for"
+    r"|cultures)\b"
 )
 """The options that hold the user's headers and words, which are never interpolated."""
 

@@ -14,6 +14,7 @@ from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text, parse_day
 from stm.data.targets.build import build_task
 from stm.errors import InputError
+from stm.explain.account import account_for
 from stm.explain.explanation import Attribution, Explanation, Tracing
 from stm.explain.paths.tracer import likely_paths
 from stm.explain.permutation import permutation_importance
@@ -50,8 +51,9 @@ def explain_model(
         run: the folder of a run, or one of its folds/N. From Python, also a loaded model; but a
             run's folds can be scored on targets that they were not trained on.
         output_dir: where to write explain.html with its tables and figures.
-        patient: the id of one whose likeliest paths are traced. That needs no run.
-        as_of: the paths use only what was known at 00:00 on this date.
+        patient: the id of one whose risk is accounted for, and whose likeliest paths are traced.
+            That needs no run.
+        as_of: the risk and the paths use only what was known at 00:00 on this date.
         top: how many features (12) to draw, and how many paths (5) to trace.
         seed: for the shuffles and the samples.
         model: `stm_gnn_pretrained` in place of `run`; or, for a run of your own model, that model.
@@ -71,13 +73,16 @@ def explain_model(
     predictor = None if paths_only else open_model(run, model, device)
     predictor = predictor and with_intermediate(predictor, count_intermediate)
     cohort = load_as_trained(data, predictor.training if predictor else {})
-    tracing = scored = None
+    tracing = scored = account = None
     target = (
         predictor.settings.target if predictor else Target(count_intermediate=count_intermediate)
     )
     findings = checked(cohort, target)
     if patient is not None:
         tracing = _trace(cohort, str(patient), as_of, top or PATHS_SHOWN, target)
+        unfitted = with_intermediate(open_model(None, "transmission"), count_intermediate)
+        day = None if as_of is None else parse_day(as_of, "as_of")
+        account = account_for(cohort, predictor or unfitted, str(patient), day)
     if predictor is not None:
         saved = Path(run).expanduser() if isinstance(run, str | Path) else None
         scored = choose_rows(build_task(cohort, predictor.settings), predictor, saved, model)
@@ -92,7 +97,7 @@ def explain_model(
     }
     with nullcontext() if folder is None else claim(folder, identity):
         features = _attribute(scored, top or FEATURES_SHOWN, seed) if scored else None
-        explanation = Explanation(features, tracing, folder, summaries(findings))
+        explanation = Explanation(features, tracing, folder, summaries(findings), account)
         if folder is not None:
             from stm.report.explain.page import write_explanation
 

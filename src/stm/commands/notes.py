@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from stm.data.cohort.checks import Finding, find_problems
 from stm.data.cohort.checks.finding import count, summaries
 from stm.data.cohort.cohort import Cohort
+from stm.data.cohort.screens import CULTURE
 from stm.data.cohort.time_rule import date_text, day_of, known_day
 from stm.data.record.export_day import export_day
+from stm.data.record.target_swabs import organisms_sought
 from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.settings import Target
@@ -19,6 +21,12 @@ def find_all(cohort: Cohort, target: Target) -> list[Finding]:
         from stm.data.sources.resistance import name_findings
 
         findings += name_findings(cohort, target)
+    cultures = int((cohort.swabs["screened_for"] == CULTURE).sum())
+    if cultures and not (target.organisms or target.profile or organisms_sought(cohort)):
+        summary = (
+            f"Cultures left unused, as the screen's name does not say what counts: {cultures:,}."
+        )
+        findings.append(Finding("unused_cultures", summary, "Name it in target.organisms."))
     return findings
 
 

@@ -24,7 +24,7 @@ Data = Cohort | str | Path | Mapping[str, Any]
 READ_OPTIONS = asdict(ReadOptions())
 # An experiment sets these for its own source, and may then be run with another.
 _SOURCE_KEYS = ("source", "preset", "seed", "simulation", "cache", "version")
-DATA_KEYS = ("path", *_SOURCE_KEYS, *READ_OPTIONS)
+DATA_KEYS = ("path", "confirmed", *_SOURCE_KEYS, *READ_OPTIONS)
 _NO_PATH = (
     "Say where your tables are: data.path=FOLDER_OR_FILE\n"
     "To try stm without any, run: stm train experiment=quickstart"
@@ -66,11 +66,22 @@ def implied_source(keys: Mapping[str, Any]) -> str | None:
     return next((name for name in marks for each in folders if any(each.glob(marks[name]))), None)
 
 
-def load_cohort(data: Data, remembered: Mapping[str, Any] | None = None) -> Cohort:
-    """Call the source with its own keys, and with the others, over `remembered`, as `options`."""
+def load_cohort(
+    data: Data, remembered: Mapping[str, Any] | None = None, draft: bool = False
+) -> Cohort:
+    """Call the source with its own keys, and with the others, over `remembered`, as `options`.
+
+    Args:
+        draft: whether guesses that the user has not confirmed may be tried.
+    """
     if isinstance(data, Cohort):
         return data
     keys = data_keys(data)
+    if keys.pop("confirmed", True) is not True and not draft:
+        raise InputError(
+            "This data config is a draft, and its guesses could mislabel every swab.\n"
+            "Read each line that is marked as a guess, and then set `confirmed: true` in it."
+        )
     try:
         source = pkgutil.resolve_name(str(keys["source"]))
         takes = inspect.signature(source).parameters
@@ -98,11 +109,16 @@ def load_cohort(data: Data, remembered: Mapping[str, Any] | None = None) -> Coho
     return cohort
 
 
-def load_as_trained(data: Data, training: Mapping[str, Any]) -> Cohort:
+def load_as_trained(data: Data, training: Mapping[str, Any], own_screen: bool = False) -> Cohort:
     """Read new data, once, with the options that a model's training data were read with.
 
     The caller's own options win. A saved model never says where to read or write, or with what.
+
+    Args:
+        own_screen: whether the model's screen wins over the caller's, as in a list for several.
     """
+    if own_screen and not isinstance(data, Cohort):
+        data = {key: value for key, value in data_keys(data).items() if key != "screened_for"}
     cohort = load_cohort(data, _remembered(training))
     saved = training.get("data_options", {})
     trained = training.get("screens") or listed(saved.get("screened_for"))

@@ -32,7 +32,7 @@ class Limits:
     """Sizes past which a cohort is more likely a mistake than a hospital."""
 
     rows: int = 10_000_000
-    event_rows: int = 100_000_000  # observations and contacts
+    event_rows: int = 100_000_000  # moves, observations and contacts
     years: int = 50
     categories: int = 50_000
     free_text: int = 1_000  # categories, in a column where most cells differ
@@ -48,17 +48,19 @@ class ReadOptions:
     """The user's own names and conventions, so that an export never has to be edited.
 
     Attributes:
-        tables: Our name for a table -> the user's sheet or file.
+        tables: Our name for a table -> the user's sheet or file, a list of them, or a pattern.
         columns: Our name for a column -> the user's header, or a list of headers. A table's name
             may hold a mapping for that table alone.
         words: A meaning (`positive`, `negative`, `pending`, `before`, `after`, `patient`, `bed`,
-            `room`) -> the user's word or words for it.
+            `room`, or an event such as `admit`) -> the user's word or words for it.
         names: `organisms`, `antibiotics` or `interpretations` -> the user's word -> its meaning.
         subject_by_site: A swab's `site` -> `patient`, `bed`, `room` or `ignore`.
         ignore: Headers to leave unread, in any table.
         missing: Words that mean a gap, besides a blank and `NA`.
         result_delay_days: Days from sampling to report, where `reported_at` is not given.
         screened_for: The value or values of `screened_for` to keep.
+        cultures: The values of `screened_for` that mark clinical cultures. By default, those
+            that say only "culture". With an empty list, no row is one.
         date_order: `day_first`, `month_first` or `year_first`, for dates such as 03/02/2021.
         decimal: `point` or `comma`, for numbers such as 1,234.
         end_dates: Whether a stay's bare end date is its last day (`inclusive`), or the day from
@@ -81,6 +83,7 @@ class ReadOptions:
     missing: list[str] = field(default_factory=list)
     result_delay_days: int = 2
     screened_for: Any = None
+    cultures: Any = None
     date_order: str | None = None
     decimal: str | None = None
     end_dates: str | None = None

@@ -12,7 +12,7 @@ from stm.errors import InputError, unknown
 PLACE = ("ward_id", "room_id", "bed_id")
 # In order of precedence, for a row that does not say what its subject is.
 SUBJECT_IDS = {"patient": "patient_id", "bed": "bed_id", "room": "room_id"}
-TIMES = ("sampled_at", "reported_at", "start", "end", "observed_at", "contact_at")
+TIMES = ("sampled_at", "reported_at", "start", "end", "moved_at", "observed_at", "contact_at")
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,18 @@ SCHEMAS = {
             *("condition", "cleaning", "screened_for", "organism", "specimen_id", "isolate"),
             "strain",
         ),
-        required=(_ANY_ID, ("sampled_at",), ("result",)),
+        required=(_ANY_ID, ("sampled_at",), ("result", "organism")),
         time="sampled_at",
     ),
     "stays": Schema(
         ("patient_id", "start", "end", *PLACE, "admission_id"),
         required=(("patient_id",), ("start",), ("end",)),
         time="start",
+    ),
+    "moves": Schema(
+        ("patient_id", "moved_at", "event", *PLACE, "admission_id"),
+        required=(("patient_id",), ("moved_at",)),
+        time="moved_at",
     ),
     "patients": Schema(("patient_id",), required=(("patient_id",),), others_are_features=True),
     "rooms": Schema(("ward_id", "room_id"), required=(("room_id",),), others_are_features=True),
@@ -56,9 +61,11 @@ SCHEMAS = {
     ),
     "susceptibilities": Schema(
         ("specimen_id", "organism", "isolate", "antibiotic", "interpretation"),
-        required=(("specimen_id",), ("organism",), ("antibiotic",), ("interpretation",)),
+        required=(("specimen_id",), ("organism",)),
     ),
 }
+TABLES = tuple(name for name in SCHEMAS if name != "moves")
+"""Those that a cohort holds. Moves become stays."""
 ALL_COLUMNS = {column for schema in SCHEMAS.values() for column in schema.columns}
 
 
@@ -104,7 +111,7 @@ def mapped_headers(table: str, options: ReadOptions) -> dict[str, list[Any]]:
 
 def row_limit(table: str, options: ReadOptions) -> tuple[int, str]:
     """The most rows that a table may have, and the option that sets it."""
-    key = "event_rows" if table in ("observations", "contacts") else "rows"
+    key = "event_rows" if table in ("moves", "observations", "contacts") else "rows"
     return getattr(options.limits, key), f"data.limits.{key}"
 
 

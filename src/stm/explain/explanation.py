@@ -58,19 +58,40 @@ class Tracing:
 
 
 @dataclass(frozen=True, eq=False)
+class Account:
+    """One patient's risk on one day.
+
+    Attributes:
+        table: each `cause`, its `reason` in words, and its `part`. The parts add up to the risk.
+    """
+
+    patient: str
+    day: str
+    model: str
+    risk: float
+    table: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
 class Explanation:
-    """`features` is None with no model, and `tracing` with no patient. `checks` hold no ids."""
+    """`features` is None with no model, and `tracing` and `account` with no patient.
+
+    `checks` hold no ids.
+    """
 
     features: Attribution | None
     tracing: Tracing | None
     output_dir: Path | None = None
     checks: list[str] = field(default_factory=list)
+    account: Account | None = None
 
     def __repr__(self) -> str:
         lines = ["Explanation"]
         if self.features:
             top = self.features.importance.table[["feature", "auroc_drop"]].head().round(3)
             lines += [f"Features of {self.features.model}:", top.to_string(index=False)]
+        if self.account:
+            lines.append(f"Risk on {self.account.day}: {self.account.risk:.1%}")
         if self.tracing:
             lines.append(f"Paths to patient {self.tracing.patient}: {len(self.tracing.paths)}")
         return "\n".join(lines)

@@ -16,8 +16,10 @@ def long_date(date: pd.Timestamp) -> str:
 
 
 def alert_sentence(alert: Any) -> str:
+    sought = getattr(alert, "screened_for", "")
     return (
-        f"Alert on {ward_name(alert.ward_id)}, raised on {long_date(alert.raised)}: by then "
+        f"{sought + ' alert' if sought else 'Alert'} on {ward_name(alert.ward_id)}, raised on "
+        f"{long_date(alert.raised)}: by then "
         f"{alert.observed} patients had turned positive since {long_date(alert.since)}, where "
         f"{alert.expected:.1f} were expected."
     )

@@ -13,7 +13,7 @@ from stm.data.record.entities import PATIENT, WARD
 from stm.data.record.exposure import exposure, presence
 from stm.data.record.record import Record
 from stm.transmission.columns import Columns
-from stm.transmission.rates import MAX_SITES
+from stm.transmission.rates import CULTURED, MAX_SITES
 
 
 class Rows(NamedTuple):
@@ -44,7 +44,7 @@ class Rows(NamedTuple):
 
 
 class Swabs(NamedTuple):
-    """Results, by `known` day. `site` numbers a set of sites and its cleaning, or is -1."""
+    """Results, by `known` day. `site` numbers a set of sites and its cleaning, if it is >= 0."""
 
     row: np.ndarray
     known: np.ndarray
@@ -131,6 +131,7 @@ class Chains:
             like=_cleaning(record.source) + 3 * record.entities.kind[record.swabs["entity"]],
             sites=site_codes(record),
         )
+        swabs["like"] = swabs["like"].mask(swabs["culture"], -1)
         key = ["known", "row", "like"]
         by_site = (
             swabs[swabs["known"] < NEVER].groupby([*key, "sites"], as_index=False)["result"].max()
@@ -138,8 +139,10 @@ class Chains:
         results = by_site.groupby(key, as_index=False).agg(
             result=("result", "max"), sites=("sites", "sum")
         )
-        site = results.groupby(["like", "sites"], sort=False).ngroup()
-        results["site"] = site.where(site < MAX_SITES, -1)
+        site = results[results["like"] >= 0].groupby(["like", "sites"], sort=False).ngroup()
+        results["site"] = site.where(site < MAX_SITES, -1).reindex(
+            results.index, fill_value=CULTURED
+        )
         arrays = (results[name].to_numpy(np.int32) for name in ("row", "known", "result", "site"))
         return Swabs(*arrays), results
 

@@ -154,7 +154,9 @@ def _weeks(history: History, posterior: Posterior) -> pd.DataFrame:
     """The interval is that of the binomial with the same mean and variance."""
     chance = posterior.tally.positive
     tests = {"swabs": 1, "positives": history.tests.positive, "expected": chance, "both": chance**2}
-    weeks = pd.DataFrame(tests).groupby(_week(history.results["day"])).sum()
+    weeks = (
+        pd.DataFrame(tests)[history.tests.site >= 0].groupby(_week(history.results["day"])).sum()
+    )
     trials = np.ceil(weeks["expected"] ** 2 / weeks.pop("both") - 1e-9)
     low, high = binom.interval(0.95, trials, weeks["expected"] / trials)
     return weeks.assign(ci_low=low, ci_high=high).reset_index()

@@ -9,6 +9,7 @@ from stm.data.cohort.time_rule import NEVER
 from stm.data.features.blocks import Columns, Queries, block
 from stm.data.features.levels import standing, sums_so_far
 from stm.data.record.entities import PATIENT
+from stm.data.record.record import Record
 from stm.transmission import rates
 from stm.transmission.beliefs import Beliefs, believe
 from stm.transmission.chains import Chains
@@ -17,6 +18,7 @@ from stm.transmission.hindcast import ASKED, Hindcast, hindcast, past_results
 LOGIT = "transmission_logit"
 """The column that holds the log-odds of a positive swab."""
 _RATES = "the hospital's rates so far"
+_NOTABLE = 0.3
 _HALF_LIVES = {"like": 90, "lately": 10, "with_stay": 90, "waited": 90}
 
 
@@ -106,7 +108,35 @@ def _beliefs(at: Queries) -> tuple[Beliefs, Queries]:
     """For the queries, and then for every swab with a result, which `levels` compares them with."""
     record, past = at.record, past_results(at.record)
     both = pd.concat([at.table.filter(regex=rf"^({'|'.join(ASKED)}|swabs\..*)$"), past[ASKED]])
-    beliefs = believe(Chains(record, at.neighbours), Queries(record, both))
+    chains = Chains(record, at.neighbours)
+    beliefs = believe(chains, Queries(record, both))
     if at.neighbours:
         record.keep(hindcast, Hindcast.of(past, beliefs))
+        record.keep(_latest, _on_last_day(at, chains, beliefs))
     return beliefs, Queries(record, past)
+
+
+def beliefs_on_the_day(at: Queries) -> pd.DataFrame:
+    """The answers for queries of one day, from the model's own pass if it has made one. `prone` is
+    the term of the user's that most raises importation, if any does by much."""
+    asked = at.table[["entity", "day"]]
+    if len(asked.merge(at.record.view(_latest)[["entity", "day"]])) < len(asked):
+        at.shared(_beliefs)
+    return asked.merge(at.record.view(_latest), "left")
+
+
+def _latest(record: Record) -> pd.DataFrame:
+    return pd.DataFrame({"entity": [], "day": []}, dtype=np.int64)
+
+
+def _on_last_day(at: Queries, chains: Chains, beliefs: Beliefs) -> pd.DataFrame:
+    last = np.flatnonzero(at.day == at.day.max(initial=0))
+    terms = chains.columns.of(Queries(at.record, at.table.iloc[last]))
+    morning = np.searchsorted(beliefs.days, at.day[last])
+    raised = terms.clip(0) * beliefs.theta[morning, rates.ON_IMPORTATION :][:, : terms.shape[1]]
+    strongest = np.c_[np.full(len(last), _NOTABLE), raised].argmax(1)
+    prone = np.array(["", *chains.columns.names])[strongest]
+    answers = beliefs.answers.iloc[last].assign(
+        entity=at.entity[last], day=at.day[last], prone=prone
+    )
+    return answers.drop_duplicates("entity")

@@ -44,7 +44,7 @@ class Hindcast(NamedTuple):
 def past_results(record: Record) -> pd.DataFrame:
     """A row for each occasion, by its first report, which nothing that comes later can change."""
     swabs = record.swabs.assign(cleaning=record.source["cleaning"])
-    swabs = swabs[swabs["known"] < NEVER].sort_values(
+    swabs = swabs[(swabs["known"] < NEVER) & ~swabs["culture"]].sort_values(
         ["known", "result", *ASKED], ascending=[True, False, *[True] * len(ASKED)]
     )
     return swabs.drop_duplicates(["day", "entity", "cleaning"]).rename(

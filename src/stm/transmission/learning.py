@@ -139,6 +139,8 @@ def learn(
     slope, false = np.zeros(size), sigmoid(theta[at.FALSE_POSITIVES])
     for k in range(start, stop):
         r, site = swabs.row[k], swabs.site[k]
+        if site == at.CULTURED:
+            continue
         carried, found = state.rows[r, PRIOR], sensitivity(theta, rows.kind[r], site)
         chance = false + carried * (found - false)
         slope[:] = 0

@@ -21,6 +21,8 @@ class Prior(NamedTuple):
 ROUTES = ("background", "roommate", "ward", "bed", "room", "staff")
 SURFACES = ("bed", "room", "staff")
 MAX_COLUMNS, MAX_SITES = 12, 8
+CULTURED = -2
+"""In place of a site. Only a culture's positives are seen, so it says nothing of the rates."""
 DRIFT_DAYS = 1500.0
 """Over this many days, a rate drifts by as much as its prior allows."""
 

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stm.data.cohort.cohort import Cohort
+from stm.data.names import agent, read_organism, specimen_group
+from stm.data.names.taxa import genera, groups, species
+from stm.data.names.text import vocabulary
 from stm.data.options import ReadOptions
 from stm.data.sources.resistance import name_findings, narrow, profile_isolates, unknown_names
-from stm.data.sources.resistance.names import agent, read_organism, specimen_group
-from stm.data.sources.resistance.names.taxa import genera, groups, species
-from stm.data.sources.resistance.names.text import vocabulary
 from stm.errors import InputError
 from stm.settings import Target
 

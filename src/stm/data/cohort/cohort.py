@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.screens import sought_in
-from stm.data.cohort.validate import validate
+from stm.data.cohort.screens import CULTURE, sought_in
+from stm.data.cohort.validate import Given, validate
 from stm.data.options import ReadOptions
-from stm.data.parsing.table import Source, Table
-from stm.data.schema import SCHEMAS
+from stm.data.parsing.table import Source
+from stm.data.schema import TABLES
 
 FEATURE_TABLES = ("swabs", "stays", "patients", "rooms", "observations")
 
@@ -44,7 +44,8 @@ class Cohort:
     Takes DataFrames of text or typed cells, and raises `InputError` at the first mistake. Each
     attribute is then a DataFrame with all its columns, empty if it was not given, without repeated
     rows and in an order that does not depend on the input's. Ids and words are `str`, times are
-    naive `datetime64[us]`, and `swabs.result` is 1, 0 or NaN.
+    naive `datetime64[us]`, and `swabs.result` is 1, 0 or NaN. An event log, given as `moves`,
+    becomes `stays`.
 
     Attributes:
         features: Table -> its feature columns.
@@ -59,14 +60,15 @@ class Cohort:
 
     def __init__(
         self,
-        swabs: pd.DataFrame | Table,
-        stays: pd.DataFrame | Table | None = None,
-        patients: pd.DataFrame | Table | None = None,
-        rooms: pd.DataFrame | Table | None = None,
-        observations: pd.DataFrame | Table | None = None,
-        contacts: pd.DataFrame | Table | None = None,
-        susceptibilities: pd.DataFrame | Table | None = None,
+        swabs: Given,
+        stays: Given = None,
+        patients: Given = None,
+        rooms: Given = None,
+        observations: Given = None,
+        contacts: Given = None,
+        susceptibilities: Given = None,
         *,
+        moves: Given = None,
         options: ReadOptions | None = None,
         origin: Origin | None = None,
     ) -> None:
@@ -74,7 +76,9 @@ class Cohort:
         self.origin = origin or Origin()
         given = (swabs, stays, patients, rooms, observations, contacts, susceptibilities)
         tables, features, self.conventions = validate(
-            dict(zip(SCHEMAS, given, strict=True)), self.options, self.origin.shifted_dates
+            dict(zip(TABLES, given, strict=True), moves=moves),
+            self.options,
+            self.origin.shifted_dates,
         )
         self.swabs = tables["swabs"].cells
         self.stays = tables["stays"].cells
@@ -88,13 +92,14 @@ class Cohort:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Copies of the tables, as `Cohort(**tables, options=cohort.options)` takes them."""
-        return {name: getattr(self, name).copy(deep=False) for name in SCHEMAS}
+        return {name: getattr(self, name).copy(deep=False) for name in TABLES}
 
     @cached_property
     def screens(self) -> list[str]:
         """What the swabs were screened for, if a column or the result's own header says."""
         header = self.sources["swabs"].headers.get("result", "")
-        return sorted(self.swabs["screened_for"].dropna().unique()) or sorted(sought_in(header))
+        named = set(self.swabs["screened_for"].dropna().unique()) - {CULTURE}
+        return sorted(named or sought_in(header))
 
     @cached_property
     def fingerprint(self) -> str:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.order import row_keys
 from stm.data.options import ReadOptions, listed
-from stm.data.parsing.cells import distinct
+from stm.data.parsing.cells import distinct, expand, read_text
 from stm.data.parsing.headers import override
+from stm.data.parsing.order import row_keys
 from stm.data.parsing.table import Table, quote, quote_all
 from stm.data.parsing.words import fold, look_up
 from stm.data.schema import PLACE, squash
@@ -29,6 +29,12 @@ _SOUGHT = {
 _TEST_HEADER = r"(?:lab)?(?:test|assay|investigation|order|panel|screen|screening|target)"
 _TEST_HEADER += r"(?:name|code|type|id)?"
 _MOST_TESTS = 50
+CULTURE = "clinical culture"
+"""What a cohort's `screened_for` holds for one."""
+CULTURE_WORDS = (
+    r"(?:(?:clinical|routine|diagnostic|bacterial|blood|urine|wound|sputum) )?cultures?"
+    r"|clinical(?: sample| specimen)?|m?c ?(?:&|and) ?s"
+)
 
 
 def sought_in(text: Any) -> frozenset[str]:
@@ -55,26 +61,60 @@ def choose_screen(swabs: Table, options: ReadOptions) -> None:
                 "Name its header with data.columns.screened_for, or set data.screened_for=null."
             )
         return
-    codes, text = distinct(swabs.cells["screened_for"], options)
+    cultures = _find_cultures(swabs, options)
+    codes, text = distinct(swabs.cells["screened_for"].mask(cultures), options)
     found = sorted({fold(word): word for word in text.dropna()}.values())
     where = f"{swabs.source.name}, column {quote(swabs.source.headers['screened_for'])}"
     chosen = [(word, "chosen") for word in listed(options.screened_for)]
     if not chosen and len(found) > 1:
         raise InputError(
             f"{where}: the swabs were screened for {quote_all(found)}, and a negative for one "
-            f"says nothing about another.\nChoose one: {override('data.screened_for', found[0])}."
+            f"says nothing about another.\nChoose one: {override('data.screened_for', found[0])}. "
+            "List any that mark clinical cultures in data.cultures."
         )
-    if not found and (not chosen or swabs.validated):
+    if not found and (not chosen or swabs.validated) and not cultures.any():
         return
-    chosen = chosen or [(found[0], "chosen")]
+    chosen = chosen or [(word, "chosen") for word in found]
     wanted = text.isin([w for w in text.dropna() if look_up(w, chosen, "data.screened_for")])
+    if not found and not chosen:
+        wanted[:] = True
     if len(codes) and not wanted.any():
         raise InputError(
             f"{where}: no swab was screened for {quote_all(listed(options.screened_for))}.\n"
             f"Set data.screened_for to one of: {quote_all(found) or 'null, as all are blank'}."
         )
-    if listed(options.screened_for):
-        swabs.drop(~wanted.to_numpy()[codes], "not screened for what was chosen")
+    # If blank rows that grew something are cultures, blank rows that did not are no screens either.
+    blank = read_text(swabs.cells["screened_for"], options).isna().to_numpy()
+    if cultures.any():
+        swabs.cells["screened_for"] = expand(text, codes).mask(cultures, CULTURE)
+    if listed(options.screened_for) or (blank & cultures).any():
+        swabs.drop(~wanted.to_numpy()[codes] & ~cultures, "not screened for what was chosen")
+
+
+def _find_cultures(swabs: Table, options: ReadOptions) -> np.ndarray:
+    codes, text = distinct(swabs.cells["screened_for"], options)
+    values = text.dropna()
+    marked = [(word, "culture") for word in listed(options.cultures)]
+    chosen = [(word, "chosen") for word in listed(options.screened_for)]
+    if swabs.validated:
+        return (text == CULTURE).to_numpy()[codes]
+    if options.cultures is None and values.map(sought_in).any():
+        plain = values[values.map(fold).str.fullmatch(CULTURE_WORDS)]
+        marked = [(w, "culture") for w in plain if not look_up(w, chosen, "data.screened_for")]
+    listed_as = text.isin([word for word in values if look_up(word, marked, "data.cultures")])
+    cultures = listed_as.to_numpy()[codes]
+    if len(values) and (options.cultures is None or marked):
+        grew = read_text(swabs.column("organism"), options).notna().to_numpy()
+        cultures |= text.isna().to_numpy()[codes] & grew
+    return cultures
+
+
+def keep_grown_cultures(swabs: Table) -> None:
+    """A culture that grew nothing was not looking where carriage is, so it clears nobody."""
+    cultures = swabs.cells["screened_for"] == CULTURE
+    grown = cultures & (swabs.cells["result"] == 1)
+    swabs.count(grown.sum(), "clinical cultures, which are history and never targets")
+    swabs.drop((cultures & ~grown).to_numpy(), "clinical cultures with no growth, or none yet")
 
 
 def refuse_pooled_screens(swabs: Table, options: ReadOptions) -> None:

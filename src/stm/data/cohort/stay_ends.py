@@ -29,7 +29,11 @@ def settle_stay_ends(stays: Table, options: ReadOptions) -> str | None:
         "Correct the dates, or leave the end blank if the patient is still there.",
     )
     convention = None
-    if end.notna().any() and (end.dropna() == end.dropna().dt.floor("D")).all():
+    if (
+        "end" not in stays.derived
+        and end.notna().any()
+        and (end.dropna() == end.dropna().dt.floor("D")).all()
+    ):
         convention = options.end_dates
         # Stays from another cohort are exclusive by now, whatever its options say.
         if stays.validated or convention is None or isinstance(convention, Remembered):

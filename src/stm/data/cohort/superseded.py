@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from stm.data.cohort.order import row_keys
+from stm.data.parsing.order import row_keys
 from stm.data.parsing.table import Table
 from stm.data.schema import PLACE
 

@@ -1,13 +1,13 @@
 """From the user's tables to validated ones."""
 
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from stm.data.cohort.order import distinct_rows, row_keys
 from stm.data.cohort.places import fill_places
-from stm.data.cohort.screens import choose_screen, refuse_pooled_screens
+from stm.data.cohort.screens import choose_screen, keep_grown_cultures, refuse_pooled_screens
 from stm.data.cohort.spellings import merge_spellings
 from stm.data.cohort.stay_ends import settle_stay_ends
 from stm.data.cohort.subjects import settle_subjects
@@ -16,10 +16,12 @@ from stm.data.options import ReadOptions
 from stm.data.parsing.cells import read_text
 from stm.data.parsing.headers import name_columns, refuse_unused_mappings
 from stm.data.parsing.numbers import as_numbers, read_feature
-from stm.data.parsing.table import Table, quote
+from stm.data.parsing.order import distinct_rows, row_keys
+from stm.data.parsing.table import PART, Table, quote, stacked
 from stm.data.parsing.time_zones import refuse_unknown_zone
 from stm.data.parsing.times import read_times
 from stm.data.parsing.words import VOCABULARY, read_words
+from stm.data.reshaping import RESHAPINGS
 from stm.data.schema import PLACE, SCHEMAS, TIMES
 
 _NEVER_BLANK = {
@@ -38,18 +40,31 @@ _SORTED_BY = {
 }
 
 
+Given: TypeAlias = pd.DataFrame | Table | list[Table] | None
+
+
 def validate(
-    given: Mapping[str, pd.DataFrame | Table | None], options: ReadOptions, shifted_dates: bool
+    given: Mapping[str, Given], options: ReadOptions, shifted_dates: bool
 ) -> tuple[dict[str, Table], dict[str, tuple[str, ...]], dict[str, str]]:
     """Every table, validated and in canonical order; the feature columns of each; and the
     conventions that the rows follow, as options."""
     tables, features = {}, {}
     for name in SCHEMAS:
-        tables[name], features[name] = name_columns(name, given[name], options)
+        parts = given[name]
+        named = [
+            name_columns(name, each, options)
+            for each in (parts if isinstance(parts, list) else [parts])
+        ]
+        tables[name] = stacked([table for table, _ in named])
+        features[name] = tuple(sorted({feature for _, own in named for feature in own}))
     refuse_unused_mappings(tables, options)
+    for reshape in RESHAPINGS:
+        reshape(tables, options)
+    features["stays"] += features["moves"]
     choose_screen(tables["swabs"], options)
     for name, table in tables.items():
         _read_cells(name, table, features[name], options)
+    keep_grown_cultures(tables["swabs"])
     refuse_unknown_zone(tables.values())
     merge_spellings(tables, options)
     conventions = {"end_dates": settle_stay_ends(tables["stays"], options)}
@@ -77,7 +92,9 @@ def _read_cells(name: str, table: Table, features: tuple[str, ...], options: Rea
     cells = {}
     gaps = pd.Series(np.nan, index=table.cells.index, dtype="str")
     for column in SCHEMAS[name].columns:
-        if column in TIMES:
+        if column in table.derived:
+            cells[column] = table.cells[column]
+        elif column in TIMES:
             cells[column] = read_times(table, column, options)
         elif column not in table.cells:
             cells[column] = gaps
@@ -92,12 +109,13 @@ def _read_cells(name: str, table: Table, features: tuple[str, ...], options: Rea
             f"the row has no {column} (a blank or NA is a gap)",
             "Fill it in, or remove the row.",
         )
-    if name == "swabs":
+    if name == "swabs" and "result" not in table.derived:
         cells["result"] = (
             (cells["result"] == "positive")
             .astype(float)
             .where(cells["result"].isin(["positive", "negative"]))
         )
+    if name == "swabs":
         cells["condition"] = cells["condition"].str.lower()
     for column in features:
         if column not in cells:
@@ -148,7 +166,7 @@ def _refuse_second_rows(table: Table, keys: list[str], what: str) -> None:
         table.fail(
             again[:1],
             column,
-            f"{{}} differs from row {table.source.rows[again[0] - 1]}, which is also {what} "
+            f"{{}} differs from row {table.source.rows[again[0] - 1] % PART}, which is also {what} "
             f"{quote(pair[keys[-1]].iloc[0])}",
             f"Keep one row per {what}. Values that change belong in observations, with their time.",
         )

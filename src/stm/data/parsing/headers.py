@@ -3,7 +3,7 @@
 import difflib
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -23,7 +23,7 @@ from stm.data.schema import (
     refuse_too_many_rows,
     squash,
 )
-from stm.errors import InputError
+from stm.errors import InputError, UnknownHeaders
 
 # Of our own columns, only these are certain before the outcome is.
 KNOWN_AT_THE_START = ("site", "condition", "cleaning", "ward_id", "room_id", "bed_id")
@@ -75,7 +75,7 @@ def name_columns(
     source.passed_over = [
         c for c in schema.columns if squash(c) in own_names and taken.get(squash(c)) != c
     ]
-    if name == "swabs":
+    if name in ("swabs", "susceptibilities"):
         table.spare = {h: table.cells.iloc[:, at].set_axis(source.rows) for at, h in free.items()}
     table.drop(_empty_rows(table.cells), "empty")
     table.cells = table.cells.iloc[:, list(found.values())].set_axis(list(found), axis=1)
@@ -186,15 +186,23 @@ def _same_name(positions: list[int], free: dict[int, str], source: Source) -> In
 def _require_columns(
     name: str, found: dict[str, int], free: dict[int, str], headers: list[str], source: Source
 ) -> None:
-    missing = [one_of for one_of in SCHEMAS[name].required if not found.keys() & set(one_of)]
-    if not missing:
-        return
-    spare = {normalise(header): header for header in free.values()}
+    if missing := [one_of for one_of in SCHEMAS[name].required if not found.keys() & set(one_of)]:
+        raise lacks_columns(name, missing, free.values(), headers, source)
+
+
+def lacks_columns(
+    name: str,
+    missing: Sequence[Sequence[str]],
+    unread: Iterable[str],
+    headers: Iterable[str],
+    source: Source,
+) -> UnknownHeaders:
+    spare = {normalise(header): header for header in unread}
     fixes = []
     for column, *_ in missing:
         close = difflib.get_close_matches(column, spare, n=1)
         fixes.append(override(f"data.columns.{column}", spare[close[0]] if close else "HEADER"))
-    raise InputError(
+    return UnknownHeaders(
         f"{source.name} has no column for {'; '.join(' or '.join(names) for names in missing)}.\n"
         f"Its headers are: {quote_all(filter(None, headers), most=20) or 'none'}.\n"
         f"Say which is which: {' '.join(fixes)} (data.columns.{name}.COLUMN for this table alone)."
@@ -213,7 +221,7 @@ def _features(
                 raise _same_name([features[feature], position], free, source)
             if feature and feature not in schema.columns:
                 features[feature] = position
-    for header in listed(getattr(options.features, name, None)):
+    for header in listed(getattr(options.features, "stays" if name == "moves" else name, None)):
         feature = normalise(header)
         if feature in schema.columns and feature not in KNOWN_AT_THE_START:
             raise InputError(

@@ -1,6 +1,7 @@
 """A table as the user gave it, which can point at any of its cells in an error."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -8,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from stm.errors import InputError
+
+PART = 2**32
 
 
 @dataclass
@@ -28,6 +31,7 @@ class Source:
         encoding: Of a text file.
         date_orders: The orders of day and month that its dates showed.
         offsets: From UTC, in minutes, of the times that were read as written.
+        parts: The name of each, if there are several. Each one's rows are `PART` further on.
     """
 
     name: str
@@ -42,9 +46,14 @@ class Source:
     encoding: str | None = None
     date_orders: set[str] = field(default_factory=set)
     offsets: set[int] = field(default_factory=set)
+    parts: list[str] = field(default_factory=list)
+
+    def row(self, number: int) -> str:
+        part, row = divmod(number, PART)
+        return f"{self.parts[part] if self.parts else self.name}, row {row}"
 
     def locate(self, position: int, column: str | None = None) -> str:
-        place = f"{self.name}, row {self.rows[position]}"
+        place = self.row(self.rows[position])
         return f"{place}, column {quote(self.headers.get(column, column))}" if column else place
 
 
@@ -55,12 +64,14 @@ class Table:
     Attributes:
         validated: Whether it came out of another cohort.
         spare: The columns that are not read, by header, each indexed by `source.rows`.
+        derived: The columns that reshaping has already read.
     """
 
     cells: pd.DataFrame
     source: Source
     validated: bool = False
     spare: dict[str, pd.Series] = field(default_factory=dict)
+    derived: set[str] = field(default_factory=set)
 
     def column(self, name: str) -> pd.Series:
         """A column, which is all gaps if the table lacks it."""
@@ -95,6 +106,34 @@ class Table:
     def drop(self, unwanted: np.ndarray, reason: str) -> None:
         if unwanted.any():
             self.keep(np.flatnonzero(~unwanted), reason)
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """Several files or sheets, whose columns have our names, as one table."""
+    if len(tables) == 1:
+        return tables[0]
+    sources = [table.source for table in tables]
+    rows = np.concatenate([each.rows + part * PART for part, each in enumerate(sources)])
+    source = Source(f"{sources[0].name} and {len(sources) - 1} more", rows)
+    spare: dict[str, list[pd.Series]] = {}
+    for part, (table, each) in enumerate(zip(tables, sources, strict=True)):
+        source.parts.append(each.name)
+        source.headers = each.headers | source.headers
+        source.ignored = list(dict.fromkeys(source.ignored + each.ignored))
+        source.passed_over += each.passed_over
+        source.left_out = dict(Counter(source.left_out) + Counter(each.left_out))
+        source.changed = dict(Counter(source.changed) + Counter(each.changed))
+        source.short_rows += [row + part * PART for row in each.short_rows]
+        source.decimal = each.decimal if each.decimal != "." else source.decimal
+        source.encoding = max(source.encoding or "", each.encoding or "") or None
+        for header, cells in table.spare.items():
+            spare.setdefault(header, []).append(cells.set_axis(cells.index + part * PART))
+    joined = Table(pd.concat([table.cells for table in tables], ignore_index=True), source)
+    joined.spare = {header: pd.concat(cells).reindex(rows) for header, cells in spare.items()}
+    for name in joined.cells:
+        lacking = sum(len(table.cells) for table in tables if name not in table.cells)
+        joined.count(lacking, f"from a file or sheet with no column for {name}")
+    return joined
 
 
 def quote(value: Any, width: int = 40) -> str:

@@ -5,14 +5,22 @@ import shlex
 import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import yaml
 
 from stm.data.options import ReadOptions, listed
 from stm.data.parsing.cells import distinct, expand, gap_words, spell
 from stm.data.parsing.table import Table, quote, quote_all
 from stm.errors import InputError, unknown
+
+
+def word_lists(name: str) -> dict[str, Any]:
+    return yaml.load((Path(__file__).parent / f"{name}.yaml").read_bytes(), yaml.BaseLoader)
+
 
 VOCABULARY: dict[str, dict[str, tuple[str, ...]]] = {
     "result": {
@@ -21,6 +29,7 @@ VOCABULARY: dict[str, dict[str, tuple[str, ...]]] = {
         "pending": ("pending",),
     },
     "cleaning": {"before": ("before",), "after": ("after",)},
+    "event": {meaning: tuple(words) for meaning, words in word_lists("events").items()},
     "subject": {"patient": ("patient",), "bed": ("bed",), "room": ("room",)},
 }
 MEANINGS = [meaning for meanings in VOCABULARY.values() for meaning in meanings]
@@ -28,13 +37,19 @@ MEANINGS = [meaning for meanings in VOCABULARY.values() for meaning in meanings]
 
 def read_words(table: Table, name: str, options: ReadOptions) -> pd.Series:
     """Each cell's meaning, or NaN for a gap."""
+    return expand(*distinct_meanings(table, name, options))
+
+
+def distinct_meanings(
+    table: Table, name: str, options: ReadOptions
+) -> tuple[pd.Series, np.ndarray]:
+    """The meaning of each distinct cell, and each row's position among those."""
     # A user whose gaps are written "-" may still have negatives that are.
     codes, text = distinct(table.column(name), replace(options, missing=[]))
-    ours = {word: meaning for meaning, words in VOCABULARY[name].items() for word in words}
     pairs = [] if table.validated else word_pairs(options.words, MEANINGS, "data.words")
     theirs = [(word, meaning) for word, meaning in pairs if meaning in VOCABULARY[name]]
     meanings = text.map(
-        lambda cell: look_up(cell, theirs, "data.words") or ours.get(fold(cell).rstrip(".")),
+        lambda cell: look_up(cell, theirs, "data.words") or meaning_of(cell, name),
         na_action="ignore",
     ).astype("str")
     strange = text.notna() & meanings.isna() & ~text.isin(gap_words(options))
@@ -61,22 +76,32 @@ def read_words(table: Table, name: str, options: ReadOptions) -> pd.Series:
                 "Say which: 'data.words.negative=[-]' or 'data.words.pending=[-]'.",
             )
             meanings = meanings.mask(dash)
-    return expand(meanings, codes)
+    return meanings, codes
+
+
+def meaning_of(cell: str, column: str) -> str | None:
+    """Among our own words. An event may hold its code, as in ADT^A01 and "A01 - Admit"."""
+    word = fold(cell).rstrip(".")
+    if column == "event":
+        code = re.search(r"(?<![a-z\d])a\d\d(?![a-z\d])", word)
+        word = code[0] if code else " ".join(re.findall(r"\w+", word))
+    return next((meaning for meaning, words in VOCABULARY[column].items() if word in words), None)
 
 
 def word_pairs(
     mapping: Mapping[Any, Any], meanings: list[str], option: str
 ) -> list[tuple[Any, str]]:
     """(word, meaning) pairs from `{meaning: words}` or `{word: meaning}`, as people write both."""
+    spelt = {fold(meaning): meaning for meaning in meanings}
 
     def pairs() -> Iterator[tuple[Any, str]]:
         for key, value in mapping.items():
             if isinstance(value, Mapping):
                 yield from word_pairs(value, meanings, f"{option}.{key}")
-            elif fold(value) in meanings:
-                yield key, fold(value)
-            elif fold(key) in meanings:
-                yield from ((word, fold(key)) for word in listed(value))
+            elif fold(value) in spelt:
+                yield key, spelt[fold(value)]
+            elif fold(key) in spelt:
+                yield from ((word, spelt[fold(key)]) for word in listed(value))
             else:
                 wrong = value if isinstance(value, str) and option != "data.words" else key
                 raise unknown(f"meaning in {option}", wrong, meanings)

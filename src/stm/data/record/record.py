@@ -9,11 +9,13 @@ import pandas as pd
 
 from stm.arrays import Ints, pick
 from stm.data.cohort.cohort import Cohort
+from stm.data.cohort.screens import CULTURE
 from stm.data.cohort.time_rule import DAY, NEVER, known_day, microseconds, result_known_day
 from stm.data.record.as_of import AsOfIndex
 from stm.data.record.census import PLACE, coded_stays, locate, sortable, take_census
 from stm.data.record.entities import BED, PATIENT, Entities
 from stm.data.record.results import Results
+from stm.data.record.target_swabs import target_swabs
 from stm.settings import Target
 
 View = TypeVar("View")
@@ -28,7 +30,8 @@ class Record:
 
     Attributes:
         source: the rows of `cohort.swabs` that bear on the target, with results to match it.
-        swabs: `source` row for row: `entity`, `time`, `day`, `known`, `result`, `stay` and place.
+        swabs: `source` row for row: `entity`, `time`, `day`, `known`, `result`, `stay`, its place,
+            and whether it is a clinical `culture`, which is there only if it grew the target.
         stays: `cohort.stays` row for row; see `coded_stays`.
     """
 
@@ -37,7 +40,7 @@ class Record:
     ) -> None:
         self.cohort = cohort
         self.entities = entities = Entities(cohort)
-        self.source = source = _narrowed(cohort, target).reset_index(drop=True)
+        self.source = source = target_swabs(cohort, target).reset_index(drop=True)
         self.stays = coded_stays(cohort, entities)
         time = microseconds(source["sampled_at"])
         delay = cohort.options.result_delay_days
@@ -48,6 +51,7 @@ class Record:
                 "day": time // DAY,
                 "known": result_known_day(source, delay, target.results_known),
                 "result": source["result"],
+                "culture": source["screened_for"] == CULTURE,
                 **entities.places(source),
             }
         )
@@ -93,7 +97,7 @@ class Record:
             cleaning=self.source["cleaning"],
             pending=self.swabs["result"].isna(),
             **own,
-        )
+        )[~self.swabs["culture"]]
         # Sorting by the features as well keeps the result, and the number of rows, out of `first`.
         values = sortable(swabs[list(own)])
         ties = [*PLACE, *values]
@@ -215,18 +219,3 @@ class Record:
                 for level in known
             }
         )
-
-
-def _narrowed(cohort: Cohort, target: Target) -> pd.DataFrame:
-    if not (target.organisms or target.sites or target.profile):
-        return cohort.swabs
-    from stm.data.sources.resistance import narrow
-
-    return narrow(
-        cohort,
-        target.organisms,
-        target.sites,
-        target.profile,
-        target.rule,
-        target.count_intermediate,
-    )

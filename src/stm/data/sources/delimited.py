@@ -16,6 +16,7 @@ from stm.data.sources.header_row import (
     SEARCHED_ROWS,
     count_named,
     find_header,
+    header_at,
     leave_out_title,
     required_names,
 )
@@ -40,7 +41,8 @@ def read_delimited(path: Path, table: str, options: ReadOptions) -> Table:
     position = found[delimiter][0]
     if position < 0:
         raise InputError(f"{path.name} is empty.\nGive it a header and rows, or remove it.")
-    headers, used_lines = rows[delimiter][position]
+    headers = header_at([cells for cells, _ in rows[delimiter]], position, table, options)
+    used_lines = rows[delimiter][position][1]
     source = Source(path.name, np.arange(0), decimal="," if delimiter == ";" else ".")
     source.encoding = encoding
     leave_out_title([cells for cells, _ in rows[delimiter][:position]], table, source)

@@ -39,12 +39,33 @@ def find_header(
     It is the first row that names every required column. If none does, it is the widest of those
     that name most, so that the error can list the user's real headers.
     """
-    required, filled = required_names(table, options), list(map(_filled, rows))
+    required, ours = required_names(table, options), _our_names(table, options)
+    filled = [_filled(_with_row_above(rows, position, ours)) for position in range(len(rows))]
     if not any(filled):
         return -1, (0, 0)
     fits = [(count_named(row, required), len(row)) for row in filled]
     best = next((fit for fit in fits if fit[0] == len(required)), max(fits))
     return fits.index(best), best
+
+
+def header_at(
+    rows: Sequence[Sequence[Any]], position: int, table: str, options: ReadOptions
+) -> list[Any]:
+    return _with_row_above(rows, position, _our_names(table, options))
+
+
+def _our_names(table: str, options: ReadOptions) -> set[str]:
+    return names_for(SCHEMAS[table].columns, table, options)
+
+
+def _with_row_above(rows: Sequence[Sequence[Any]], position: int, ours: set[str]) -> list[Any]:
+    """In a header of two rows, a column with no group has its name in the upper one."""
+    row = list(rows[position])
+    if position and not ours.isdisjoint(map(squash, row)):
+        for at, above in enumerate(rows[position - 1][: len(row)]):
+            if not str(row[at]).strip() and squash(above) in ours:
+                row[at] = above
+    return row
 
 
 def leave_out_title(rows: Sequence[Sequence[Any]], table: str, source: Source) -> None:

@@ -13,7 +13,7 @@ from stm.data.options import ReadOptions
 from stm.data.parsing.table import Source, Table, quote
 from stm.data.schema import SCHEMAS, refuse_too_many_rows
 from stm.data.sources import xlsx_layout
-from stm.data.sources.header_row import SEARCHED_ROWS, find_header, leave_out_title
+from stm.data.sources.header_row import SEARCHED_ROWS, find_header, header_at, leave_out_title
 from stm.errors import InputError
 
 MAX_EMPTY_CELLS = 5_000_000
@@ -25,14 +25,16 @@ def sheet_names(path: Path) -> list[str]:
         return [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
 
 
-def likeliest_sheets(path: Path, names: list[str], table: str, options: ReadOptions) -> list[str]:
-    """Those of the sheets that have a table's required headers, or else all that are not empty."""
+def fitting_sheets(
+    path: Path, names: list[str], table: str, options: ReadOptions
+) -> tuple[list[str], list[str]]:
+    """Those of the sheets that have a table's required headers, and those that are not empty."""
     if len(names) == 1:
-        return names
+        return names, names
     tops = {name: _load(path, name).to_python(nrows=SEARCHED_ROWS) for name in names}
     fits = {name: find_header(rows, table, options)[1] for name, rows in tops.items()}
     complete = [name for name in names if fits[name][0] == len(SCHEMAS[table].required)]
-    return complete or [name for name in names if fits[name][1]]
+    return complete, [name for name in names if fits[name][1]]
 
 
 def read_sheet(path: Path, name: str, table: str, options: ReadOptions) -> Table:
@@ -53,7 +55,9 @@ def read_sheet(path: Path, name: str, table: str, options: ReadOptions) -> Table
     for (first, column), (last, _) in sheet.merged_cell_ranges or ():
         if position < first - top < len(grid) and 0 <= column - left < grid.shape[1]:
             grid[first - top : last - top + 1, column - left] = grid[first - top, column - left]
-    cells = pd.DataFrame(grid[position + 1 :], columns=rows[position], dtype=object)
+    cells = pd.DataFrame(
+        grid[position + 1 :], columns=header_at(rows, position, table, options), dtype=object
+    )
     for column in range(cells.shape[1]):
         codes, values = pd.factorize(cells.iloc[:, column])
         cells.isetitem(column, np.array([*map(_to_the_second, values), ""], dtype=object)[codes])

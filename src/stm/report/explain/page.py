@@ -26,6 +26,7 @@ def write_explanation(explanation: Explanation, folder: Path) -> None:
         "explain.html",
         found=explanation.features,
         tracing=explanation.tracing,
+        account=explanation.account,
         checks=explanation.checks,
         images=images,
         words=explain_summary,
@@ -45,6 +46,8 @@ def _tables(explanation: Explanation) -> dict[str, pd.DataFrame]:
             )
             means = means.rename_axis(["node_type", "scale", "feature"])
             tables["shap_importance"] = means.reset_index(name="mean_abs_shap")
+    if explanation.account:
+        tables["risk"] = explanation.account.table
     if explanation.tracing:
         tables["paths"] = explanation.tracing.table
     return tables

@@ -5,7 +5,7 @@ import math
 from rich.table import Table
 from rich.text import Text
 
-from stm.explain.explanation import Attribution, Explanation, Tracing
+from stm.explain.explanation import Account, Attribution, Explanation, Tracing
 from stm.report.wording import count, listing, number
 from stm.terminal import Terminal, printable
 
@@ -76,6 +76,14 @@ def path_scope(tracing: Tracing) -> str:
     return f"The patient has no known positive swab, so these are only exposures. From {known}."
 
 
+def risk_headline(account: Account) -> str:
+    return f"Patient {account.patient} had a risk of {account.risk:.1%} on {account.day}"
+
+
+def points(part: float) -> str:
+    return number(100 * part, 1)
+
+
 def share(weight: float) -> str:
     return "<1%" if weight < 0.01 else f"{weight:.0%}"
 
@@ -93,6 +101,10 @@ def show(explanation: Explanation) -> None:
         for name, *scores in found.importance.table.values[: min(found.shown, _IN_TERMINAL)]:
             table.add_row(Text(printable(name)), _spread(*scores[:2]), _spread(*scores[2:]))
         console.print(table)
+    if account := explanation.account:
+        say(risk_headline(account), "bold")
+        for row in account.table.itertuples():
+            say(f"{points(row.part):>5}  {row.reason}")
     if tracing := explanation.tracing:
         say(path_headline(tracing), "bold")
         say(path_scope(tracing))

@@ -10,41 +10,36 @@ import pandas as pd
 from stm.output import write_text
 from stm.report.alerts import alert_sentence
 from stm.report.html import render
+from stm.report.wording import listing
+from stm.study.screening import Screening
 
-_FIRST = 20
 
-
-def write_screening_list(
-    risks: pd.DataFrame,
-    as_of: str,
-    model: str,
-    notes: Sequence[str],
-    path: Path,
-    alerts: pd.DataFrame | None = None,
-) -> None:
-    """Write `risks` as one offline page, a ward to a sheet.
-
-    Known positives are marked and take no rank, because the list is for finding new cases.
-    """
-    table = risks.sort_values("risk", ascending=False, kind="stable")
-    places = {name: table[name].astype("str").fillna("") for name in ("ward_id", "room_id")}
-    known = table["known_positive"].astype(bool)
-    ranked = ~known & table["risk"].notna()
-    rows = list(table.assign(**places, known=known, rank=ranked.cumsum() * ranked).itertuples())
-    wards: dict[str, dict[str, list[Any]]] = {}
-    for row in sorted(rows, key=lambda row: (_natural(row.ward_id), _natural(row.room_id))):
-        wards.setdefault(row.ward_id, {}).setdefault(row.room_id, []).append(row)
+def write_screening_list(found: Screening, notes: Sequence[str], path: Path) -> None:
+    """One offline page: those who are selected, and then everyone, a ward to a sheet."""
+    risks = found.risks
+    text = ("ward_id", "room_id", "bed_id", "reason", "screened_for", "positive_for")
+    rows = list(
+        risks.reindex(columns=risks.columns.union(text, sort=False))
+        .astype(dict.fromkeys(text, "str"))
+        .fillna(dict.fromkeys(text, ""))
+        .itertuples()
+    )
+    wards: dict[str, list[Any]] = {}
+    for row in sorted(
+        rows, key=lambda row: tuple(map(_natural, (row.ward_id, row.room_id, row.bed_id)))
+    ):
+        wards.setdefault(row.ward_id, []).append(row)
     page = render(
         "screening.html",
-        as_of=as_of,
-        model=model,
+        found=found,
+        sought=listing(found.screens),
         notes=notes,
-        alerts=[] if alerts is None else list(map(alert_sentence, alerts.itertuples())),
+        alerts=list(map(alert_sentence, found.alerts.itertuples())),
         wards=wards,
-        first=[row for row in rows if row.rank][:_FIRST],
-        total=len(rows),
-        known=int(known.sum()),
+        selected=[row for row in rows if row.selected],
+        surfaces=(risks["subject"] != "patient").any(),
         percent=_percent,
+        is_gap=pd.isna,
     )
     write_text(page, Path(path))
 

@@ -28,6 +28,8 @@ from stm.transmission.sweep import inlined, kernel, sigmoid, updated
 
 # What one patient's rows hold while they are drawn. `GAIN` and `KEEP` lead to the next row.
 EVIDENCE, SPARED, FILTERED, GAIN, KEEP = range(5)
+_GROWN = 1000.0
+"""How much likelier a carrier's clinical culture is to grow the organism."""
 
 
 @kernel
@@ -52,7 +54,7 @@ def draw_carriage(
             if tests.row[test] >= start:
                 found = sensitivity(theta, tests.site[test])
                 ratio = found / false if tests.positive[test] else (1 - found) / (1 - false)
-                own[tests.row[test] - start, EVIDENCE] *= ratio
+                own[tests.row[test] - start, EVIDENCE] *= ratio if tests.site[test] >= 0 else _GROWN
             test += 1
         _spare_others(links, draw, start, stop, own)
         expose(links, draw, start, stop)

@@ -16,7 +16,7 @@ from stm.transmission.alerts import under_alert
 from stm.transmission.chains import patient_days, site_codes
 from stm.transmission.posterior.links import Links, link_patients
 from stm.transmission.posterior.terms import terms_of
-from stm.transmission.rates import MAX_SITES
+from stm.transmission.rates import CULTURED, MAX_SITES
 
 
 class Days(NamedTuple):
@@ -42,7 +42,7 @@ class Days(NamedTuple):
 
 class Tests(NamedTuple):
     """The swabs of one patient at one moment are one test. `site` numbers its set of sites, from
-    the commonest; rare sets count as that one."""
+    the commonest; rare sets count as that one. It is `CULTURED` for a clinical culture."""
 
     row: np.ndarray
     positive: np.ndarray
@@ -110,8 +110,8 @@ class History:
             self.terms.profile,
             self.terms.values,
         )
-        usual = results["sites"].value_counts().index[:MAX_SITES]
-        site = usual.get_indexer(results["sites"]).clip(0)
+        usual = results["sites"][~results["culture"]].value_counts().index[:MAX_SITES]
+        site = np.where(results["culture"], CULTURED, usual.get_indexer(results["sites"]).clip(0))
         self.tests = Tests(tested.astype(np.int32), positive, site.astype(np.int32))
         rows = self.table[["entity", "day"]].assign(share=share, alerted=False)
         if alerts is not None:
@@ -120,7 +120,7 @@ class History:
 
 
 def _one_for_each_moment(swabs: pd.DataFrame) -> pd.DataFrame:
-    same = {name: (name, "max") for name in ("entity", "result", "day", "stay", "ward")}
+    same = {name: (name, "max") for name in ("entity", "result", "day", "stay", "ward", "culture")}
     by_site = swabs.groupby(["patient", "time", "sites"], as_index=False).agg(**same)
     return by_site.groupby(["patient", "time"], as_index=False).agg(sites=("sites", "sum"), **same)
 

@@ -96,7 +96,8 @@ def count(days: Days, tests: Tests, links: Links, draw: Draw) -> Counts:
                 _add(days, links, draw, r, links.start[start], escaped, days.profile[r])
     results = np.zeros((MAX_SITES, 2, 2))
     for k in range(len(tests.row)):
-        results[tests.site[k], draw.carrier[tests.row[k]], 1 if tests.positive[k] else 0] += 1
+        if tests.site[k] >= 0:
+            results[tests.site[k], draw.carrier[tests.row[k]], 1 if tests.positive[k] else 0] += 1
     return Counts(escaped, cases, profiles, carried, cleared, arrivals, results)
 
 
@@ -145,7 +146,7 @@ def on_arrival(days: Days, theta: np.ndarray, effect: np.ndarray, r: int) -> tup
 
 @inlined
 def sensitivity(theta: np.ndarray, site: int) -> float:
-    return sigmoid(theta[SENSITIVITY] + theta[SITES + site])
+    return sigmoid(theta[SENSITIVITY] + theta[SITES + max(site, 0)])
 
 
 @inlined

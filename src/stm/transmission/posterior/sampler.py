@@ -104,7 +104,7 @@ def _named(
 ) -> pd.DataFrame:
     trace = np.concatenate([chain.trace for chain in chains])
     cases, importation, theta = trace[:, :N_ROUTES], trace[:, N_ROUTES], trace[:, N_ROUTES + 1 :]
-    tested = np.bincount(history.tests.site, minlength=MAX_SITES) / len(history.tests.site)
+    tested = np.bincount(history.tests.site.clip(0), minlength=MAX_SITES) / len(history.tests.site)
     found = expit(theta[:, [at.SENSITIVITY]] + theta[:, at.SITES : at.TERMS])
     columns = {
         "importation": importation,

@@ -7,8 +7,8 @@ import pandas as pd
 
 from stm.data.cohort.checks.finding import Finding, about_rows, count
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.order import row_keys
 from stm.data.parsing.numbers import as_numbers
+from stm.data.parsing.order import row_keys
 from stm.data.parsing.table import quote
 from stm.data.schema import PLACE
 

@@ -43,7 +43,7 @@ def rows_left_out(cohort: Cohort) -> Iterator[Finding]:
             yield Finding(
                 "short_rows",
                 f"Fewer cells than the header: {count(len(source.short_rows), 'row')} of {name}.",
-                f"See {source.name}, row {source.short_rows[0]}. The last cells are read as gaps; "
+                f"See {source.row(source.short_rows[0])}. The last cells are read as gaps; "
                 "check that the file was not cut short.",
             )
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from stm.data.cohort.checks.finding import Finding, about_rows
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.order import row_keys
+from stm.data.parsing.order import row_keys
 from stm.data.schema import PLACE
 
 _OPEN = np.datetime64("9999-12-31", "us")

@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from stm.data.cohort.cohort import Cohort, Origin
+from stm.data.names import each_name, specimen_group
 from stm.data.options import ReadOptions
 from stm.errors import InputError, unknown
 
-from ..resistance.names import each_name, specimen_group
 from .layout import RELEASES, Release, find_tables
 from .scanning import extract, header, private_folder
 

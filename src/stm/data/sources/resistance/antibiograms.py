@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from .names import Names
-from .names.antibiotics import UNCLEAR, UNTESTED, stands_in_for
+from stm.data.names import Names
+from stm.data.names.antibiotics import UNCLEAR, UNTESTED, stands_in_for
 
 # Where one agent has two results, the later of these holds.
 _GRADES = (UNTESTED, "S", "I", UNCLEAR, "R")

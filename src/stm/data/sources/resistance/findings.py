@@ -7,14 +7,14 @@ import pandas as pd
 
 from stm.data.cohort.checks.finding import Finding, count
 from stm.data.cohort.cohort import Cohort
+from stm.data.names import Names
+from stm.data.names.antibiotics import stands_in_for
+from stm.data.names.text import vocabulary
 from stm.data.parsing.table import quote_all
 from stm.settings import Target
 
 from .answers import Why
 from .antibiograms import read_results
-from .names import Names
-from .names.antibiotics import stands_in_for
-from .names.text import vocabulary
 from .narrowing import Narrowing
 from .profiles import Profiler
 from .remedies import SAY_INTERMEDIATE, names_not_understood, remedy

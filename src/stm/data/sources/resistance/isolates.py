@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from stm.data.cohort.cohort import Cohort
+from stm.data.names import Growth, Names
+from stm.data.names.organisms import growth_of
+from stm.data.names.taxa import ANYTHING, MIXED
 
 from .antibiograms import Antibiogram, read_antibiograms
-from .names import Growth, Names
-from .names.organisms import growth_of
-from .names.taxa import ANYTHING, MIXED
 
 _KEY = ["specimen_id", "organism", "isolate"]
 _T = TypeVar("_T")

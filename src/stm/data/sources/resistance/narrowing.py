@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from stm.data.cohort.cohort import Cohort
+from stm.data.names import Growth
+from stm.data.names.taxa import genera, groups, species
 from stm.data.parsing.table import quote_all
 from stm.errors import InputError, unknown
 
 from .answers import YES, Answer, Why, all_of, any_of, weight
 from .antibiograms import Antibiogram
 from .isolates import Isolates, find_isolates
-from .names import Growth
-from .names.taxa import genera, groups, species
 from .phenotypes import phenotypes
 from .profiles import PROFILES, Profiler
 from .remedies import SAY_INTERMEDIATE, names_not_understood, remedy

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from functools import cache
 
+from stm.data.names import Growth
+from stm.data.names.taxa import Taxa, taxa
+from stm.data.names.text import vocabulary
+
 from .answers import NO, YES, Answer, Why
 from .antibiograms import Antibiogram
-from .names import Growth
-from .names.taxa import Taxa, taxa
-from .names.text import vocabulary
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import pandas as pd
 
 from stm.data.cohort.cohort import Cohort
+from stm.data.names import Growth, Names
+from stm.data.names.text import holds
 
 from .answers import Answer, Why
 from .antibiograms import Antibiogram
 from .isolates import find_isolates
-from .names import Growth, Names
-from .names.text import holds
 from .phenotypes import phenotype_named
 from .rule import AlignedPredictions, Categories, Rule, read_rule
 

@@ -4,11 +4,12 @@ import shlex
 
 import pandas as pd
 
+from stm.data.names import Names
+from stm.data.names.antibiotics import UNCLEAR, UNTESTED
+from stm.data.names.own import OTHER
+
 from .answers import Why
 from .antibiograms import read_results
-from .names import Names
-from .names.antibiotics import UNCLEAR, UNTESTED
-from .names.own import OTHER
 
 SAY_INTERMEDIATE = (
     "Set target.count_intermediate=true if your laboratory's I means intermediate (CLSI, and "

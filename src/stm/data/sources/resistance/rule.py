@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
+from stm.data.names import Growth, Names, agent, plain
 from stm.errors import InputError, unknown
 
-from .names import Growth, Names, agent, plain
 from .wanted import Wanted, read_wanted
 
 Categories = dict[str, frozenset[str]]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from stm.data.names import each_name, plain, read_organism, specimen_group
+from stm.data.names.specimens import specimen_groups
+from stm.data.names.taxa import ANYTHING, Taxa, taxa
+from stm.data.names.terms import terms
 from stm.errors import InputError, unknown
 
-from .names import each_name, plain, read_organism, specimen_group
-from .names.specimens import specimen_groups
-from .names.taxa import ANYTHING, Taxa, taxa
-from .names.terms import terms
 from .phenotypes import Phenotype, phenotype_named, phenotypes
 from .wanted import Wanted
 

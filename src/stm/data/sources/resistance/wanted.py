@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+from stm.data.names import Growth, Names
+from stm.data.names.taxa import Taxa, species, taxa
+from stm.data.names.terms import terms
+from stm.data.names.text import holds, plain, vocabulary
+
 from .answers import NO, YES, Answer, Why, all_of
 from .antibiograms import Antibiogram
 from .isolates import UNNAMED
-from .names import Growth, Names
-from .names.taxa import Taxa, species, taxa
-from .names.terms import terms
-from .names.text import holds, plain, vocabulary
 from .phenotypes import phenotype_named, phenotypes
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from stm.arrays import Floats, Ints
+from stm.data.names import each_name, specimen_group
 from stm.data.privacy import LEAST_PATIENTS
 from stm.data.record.record import Record
-from stm.data.sources.resistance.names import each_name, specimen_group
 from stm.data.sources.resistance.narrowing import Narrowing
 from stm.settings import Target
 
