@@ -10,7 +10,7 @@ import sys
 
 from benchmarks.measure import Result
 
-SPEED = ("epoch", "study", "peers", "bootstrap", "scaling", "commands", "spread", "mimic")
+SPEED = ("epoch", "study", "peers", "bootstrap", "scaling", "commands", "spread", "events", "mimic")
 ON_REQUEST = ("cuda", "validity", "paths")
 
 

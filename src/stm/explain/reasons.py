@@ -53,7 +53,7 @@ class Reasons:
 
     def phrase(self, row: int, cause: str) -> str:
         at = self._at
-        if cause == "earlier_positive":
+        if cause == "earlier_positive" and at.known.days_positive[row]:
             found = f"found positive on {self._date(at.known.last_positive_day[row])}"
             return found + ", though negative since" * (not at.known.last_positive[row])
         if at.kind[row] != PATIENT:
@@ -63,8 +63,7 @@ class Reasons:
             "room": self._room,
             "ward": self._ward,
             "staff": self._staff,
-            "background": self._background,
-        }[cause](row)
+        }.get(cause, self._background)(row)
 
     def _date(self, day: int) -> str:
         return short_date(day, self._today)

@@ -126,8 +126,11 @@ def one_list(screens: Sequence[pd.DataFrame], top: int) -> pd.DataFrame:
 def _joined(screens: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The risk is that of any positive among the screens that are due, taken as independent. For a
     subject with none due, it is among them all."""
-    rows = pd.concat(screens, ignore_index=True).assign(due=is_due)
+    rows = pd.concat(screens, ignore_index=True)
     rows["key"] = rows.groupby(SUBJECT, dropna=False).ngroup()
+    # One visit takes all the swabs, so it waits for them all.
+    rows["swab_pending"] = rows.groupby("key")["swab_pending"].transform("any")
+    rows["due"] = is_due(rows)
     rows = rows.sort_values("risk", ascending=False, kind="stable")
     every = rows.groupby("key")
     counted = rows[rows["due"] | ~every["due"].transform("any")]

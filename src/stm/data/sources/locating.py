@@ -79,14 +79,15 @@ def locate(path: Path, options: ReadOptions) -> tuple[dict[str, list[Place]], li
     elif not found.get("swabs"):
         found["swabs"] = _unnamed_swabs(path, own, spare, options)
         spare = [each for each in spare if each not in found["swabs"]]
-    unread = [each.name for each in spare if suffix_of(each.name) != ".txt"]
     opened = {
         table: [one for each in dict.fromkeys(places) for one in _opened(each, table, options)]
         for table, places in found.items()
         if places
     }
     read = {each for places in opened.values() for each in places}
-    for book in sorted({each.file for each in read if each.sheet is not None} - {path}):
+    books = {each.file for each in read if each.sheet is not None} - {path}
+    unread = [e.name for e in spare if suffix_of(e.name) != ".txt" and e.file not in books]
+    for book in sorted(books):
         unread += [f"{book.name}: {each.name}" for each in places_in(book) if each not in read]
     return opened, unread
 
