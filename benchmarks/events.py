@@ -26,7 +26,10 @@ copy (
 
 
 def write_log(folder: Path, events: int, seed: int) -> None:
-    duckdb.sql(_LOG.format(seed=seed, visits=events // 3, path=folder / "moves.csv"))
+    duckdb.sql(
+        "set enable_progress_bar = false;"
+        + _LOG.format(seed=seed, visits=events // 3, path=folder / "moves.csv")
+    )
     (folder / "swabs.csv").write_text("patient_id,sampled_at,result\n00000001,2012-01-01,neg\n")
 
 

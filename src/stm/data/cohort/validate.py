@@ -1,10 +1,11 @@
 """From the user's tables to validated ones."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from stm.data.cohort.places import fill_places
 from stm.data.cohort.screens import choose_screen, keep_grown_cultures, refuse_pooled_screens
@@ -40,7 +41,8 @@ _SORTED_BY = {
 }
 
 
-Given: TypeAlias = pd.DataFrame | Table | list[Table] | None
+Given: TypeAlias = pd.DataFrame | Table | Iterator[Table] | None
+"""Files come one by one, so that their text is freed as soon as it has been read."""
 
 
 def validate(
@@ -50,16 +52,14 @@ def validate(
     conventions that the rows follow, as options."""
     tables, features = {}, {}
     for name in SCHEMAS:
-        parts = given[name]
-        named = [
-            name_columns(name, each, options)
-            for each in (parts if isinstance(parts, list) else [parts])
-        ]
+        named = [name_columns(name, each, options) for each in _parts(given[name])]
         tables[name] = stacked([table for table, _ in named])
         features[name] = tuple(sorted({feature for _, own in named for feature in own}))
+    del named
     refuse_unused_mappings(tables, options)
     for reshape in RESHAPINGS:
         reshape(tables, options)
+    pa.default_memory_pool().release_unused()
     features["stays"] += features["moves"]
     choose_screen(tables["swabs"], options)
     for name, table in tables.items():
@@ -86,6 +86,10 @@ def validate(
     _refuse_second_rows(tables["rooms"], ["ward_id", "room_id"], "room")
     _merge_ties(tables["observations"], features["observations"])
     return tables, features, {key: value for key, value in conventions.items() if value}
+
+
+def _parts(given: Given) -> Iterable[pd.DataFrame | Table | None]:
+    return given if isinstance(given, Iterator) else [given]
 
 
 def _read_cells(name: str, table: Table, features: tuple[str, ...], options: ReadOptions) -> None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from stm.data.options import ReadOptions
 from stm.data.parsing.cells import distinct
@@ -28,6 +29,7 @@ def stays_from_moves(tables: dict[str, Table], options: ReadOptions) -> None:
             "\nKeep one: data.tables.stays=null, or data.tables.moves=null."
         )
     names = _encode(moves, options)
+    pa.default_memory_pool().release_unused()
     moves.drop((moves.cells["event"] == NO_MOVE).to_numpy(), "that move nobody")
     _sort(moves)
     _cancel(moves)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,8 @@ def read_cohort(
     path = Path(path).expanduser()
     places, unread = locate(path, settled)
     tables = {
-        name: [read_table(each, name, settled) for each in own] for name, own in places.items()
+        name: map(partial(read_table, name=name, options=settled), own)
+        for name, own in places.items()
     }
     checksums = {}
     for file in {each.file for own in places.values() for each in own}:

@@ -71,5 +71,8 @@ def _a_year_from_a_stay(swabs: pd.DataFrame, stays: pd.DataFrame) -> np.ndarray:
     stray = (swabs["subject"] == "patient").to_numpy() & ~within_a_stay(patients, times, stays)
     if stray.any():
         moved = [times[stray] + pd.DateOffset(years=years) for years in (-1, 1)]
-        stray[stray] = np.any([within_a_stay(patients[stray], t, stays) for t in moved], axis=0)
+        # An open stay goes on to the end of the export, and not for ever.
+        last = max(times.max(), stays["start"].max())
+        inside = [within_a_stay(patients[stray], t, stays) & (t <= last).to_numpy() for t in moved]
+        stray[stray] = np.any(inside, axis=0)
     return stray
