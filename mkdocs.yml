@@ -26,7 +26,7 @@ plugins:
             docstring_options: {warn_missing_types: false, warn_unknown_params: false}
 nav:
   - index.md
-  - Guide: [screening.md, python.md]
+  - Guide: [screening.md, spread.md, python.md]
   - Reference:
       - commands.md
       - data.md

@@ -177,7 +177,7 @@ def test_a_model_of_acquisition_lists_everyone(cli, tables):
     carriers = risks["subject_id"].isin(swabs["patient_id"][swabs["result"] == "positive"])
     assert carriers.any() and (risks["known_positive"] == carriers).all()
     assert risks["risk"][carriers].isna().all()
-    assert (risks["reason"].notna() == risks["risk"].isna()).all()
+    assert (risks["reason"].str.startswith("not scored") == risks["risk"].isna()).all()
     assert "has been positive" in Path("list/screening.html").read_text()
 
 

@@ -31,7 +31,7 @@ def test_dir_and_help_show_every_command():
     [
         ("train", "logistic"),
         ("check", "swabbed"),
-        ("predict", "known_positive"),
+        ("predict", "reason"),
         ("evaluate", "auroc"),
         ("explain_model", "Paths to patient"),
         ("compare", "auroc"),

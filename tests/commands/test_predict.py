@@ -104,7 +104,7 @@ def test_ids_stay_text_and_join_back(cli, cohort):
     tables = {name: t.replace({"patient_id": renamed}) for name, t in cohort.tables().items()}
     tables["swabs"] = tables["swabs"].query("subject == 'patient'")
     stm.train(Cohort(**tables), "logistic", "run", **QUICK)
-    found = stm.predict(Cohort(**tables), "run", output_dir="list")
+    found = stm.predict(Cohort(**tables), "run", output_dir="list", subjects=["patient", "bed"])
     assert set(found.risks["subject"]) == {"patient"}
     assert "leaves out 14 beds" in found.notes[0]
 

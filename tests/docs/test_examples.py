@@ -37,40 +37,45 @@ def test_python_guide(cli, no_page):
 
 
 def test_screening_guide(cli):
-    tables = simulate("unit", seed=3, days=100, clock_times=False).tables
+    tables = simulate("unit", seed=3, wards=3, days=60, clock_times=False).tables
     swabs, stays = tables["swabs"], tables["stays"]
 
     def dates(times):
         return pd.to_datetime(times).dt.strftime("%d/%m/%Y")
 
-    sheets = {
-        "Lab results": {
-            "MRN": swabs["patient_id"].str[1:],
-            "Collected": dates(swabs["sampled_at"]),
-            "Reported": dates(swabs["reported_at"]),
-            "Outcome": swabs["result"].map({"positive": "Growth", "negative": "No growth"}),
-        },
-        "Bed moves": {
-            "MRN": stays["patient_id"].str[1:],
-            "Unit": stays["ward_id"],
-            "Room": stays["room_id"],
-            "Bed": stays["bed_id"],
-            "From": dates(stays["start"]),
-            "To": dates(stays["end"]),
-        },
+    screens = pd.concat(swabs.assign(test=f"{name} screen") for name in ("MRSA", "VRE", "CPE"))
+    laboratory = {
+        "Hosp No.": screens["patient_id"].str[1:],
+        "Test": screens["test"],
+        "Collected": dates(screens["sampled_at"]),
+        "Authorised": dates(screens["reported_at"]),
+        "Outcome": screens["result"].map({"positive": "Growth", "negative": "No growth"}),
     }
-    with pd.ExcelWriter("export.xlsx", engine="xlsxwriter") as book:
-        for name, columns in sheets.items():
-            pd.DataFrame(columns).to_excel(book, sheet_name=name, index=False, startrow=2)
-            book.sheets[name].write(0, 0, "St Elsewhere, spring")
+    Path("exports").mkdir()
+    with pd.ExcelWriter("exports/lab.xlsx", engine="xlsxwriter") as book:
+        pd.DataFrame(laboratory).to_excel(book, sheet_name="Micro", index=False, startrow=2)
+        book.sheets["Micro"].write(0, 0, "St Elsewhere, spring")
+    moved = stays.duplicated("admission_id").map({False: "A01", True: "A02"})
+    left = stays.drop_duplicates("admission_id", keep="last").dropna(subset="end")
+    log = pd.concat([stays.assign(event=moved), left.assign(event="A03", start=left["end"])])
+    columns = {"MRN": log["patient_id"].str[1:], "Event": log["event"], "Time": dates(log["start"])}
+    places = {"Unit": log["ward_id"], "Bay": log["room_id"], "Bed": log["bed_id"]}
+    pd.DataFrame(columns | places).to_csv("exports/adt.csv", index=False)
 
-    follow("screening.md", cli, " tuning.trials=0 cv.folds=1 jobs=1")
+    commands = re.findall(r"```sh\nstm (.*?)\n```", (DOCS / "screening.md").read_text())
+    assert "draft" in cli(commands[0], 2)
+    draft = Path("data.yaml")
+    draft.write_text(draft.read_text().replace("confirmed: false", "confirmed: true"))
+    _, check, train, predict = commands
+    for command in (check, f"{train} tuning.trials=0 cv.folds=1 jobs=1", predict):
+        cli(command)
     still_there = set(stays["patient_id"][stays["end"].isna()].str[1:])
-    listed = stm.read_csv("today/risks.csv").groupby("subject")["subject_id"].apply(set)
-    assert listed["patient"] == still_there
-    assert (listed["room"], listed["bed"]) == (set(stays["room_id"]), set(stays["bed_id"]))
-    assert "rest on simulated hospitals alone" in Path("today/screening.html").read_text()
-    assert all(name in Path("today/screening.html").read_text() for name in still_there)
+    listed = stm.read_csv("today/risks.csv")
+    assert set(listed["subject_id"]) == still_there
+    assert listed["selected"].sum() == min(20, listed["rank"].count()) > 0
+    page = Path("today/screening.html").read_text()
+    assert "MRSA, VRE and CPE screening list" in page
+    assert all(name in page for name in still_there)
     assert Path("trained/report.html").exists()
 
 

@@ -35,7 +35,9 @@ def first_week():
 
 @pytest.mark.parametrize("model", ["transmission", "stm_gnn_pretrained"])
 def test_with_no_fitting_it_ranks_a_carrier_then_the_room_mate_then_the_rest(model):
-    risks = stm.predict(first_week(), model=model, as_of="2024-03-09").risks
+    risks = stm.predict(
+        first_week(), model=model, as_of="2024-03-09", subjects=["patient", "bed", "room"]
+    ).risks
     risk = risks.set_index("subject_id")["risk"]
     assert risk["A"] > 0.5 > risk["B"] > risk["C"] == pytest.approx(risk["D"])
     assert risk["1"] > risk["2"]

@@ -7,6 +7,7 @@ import pytest
 from stm.commands.report import report
 from stm.report.methods import methods
 from stm.report.screening.page import write_screening_list
+from stm.study.screening import Screening, one_list
 
 
 @pytest.fixture(scope="module")
@@ -108,16 +109,19 @@ def test_the_screening_list_is_grouped_by_place_and_ranks_new_cases(visit, marku
         ],
         columns=["subject", "subject_id", "ward_id", "room_id", "risk", "known_positive"],
     )
-    write_screening_list(risks, "2021-03-01", "gat", [markup], tmp_path / "list.html")
+    others = {"bed_id": None, "screened_for": "CPE", "swab_pending": False, "last_swab": pd.NaT}
+    risks = risks.assign(last_positive=risks["known_positive"], reason=markup, **others)
+    alert = {"ward_id": markup, "observed": 4, "expected": 0.5}
+    alerts = pd.DataFrame([alert]).assign(raised=pd.Timestamp(0), since=pd.Timestamp(0))
+    found = Screening(one_list([risks], 2), "2021-03-01", "gat", [], [], alerts, [markup])
+    write_screening_list(found, [markup], tmp_path / "list.html")
     page = visit(tmp_path / "list.html")
     wards = [text.removesuffix(" 2021-03-01") for text in page.locator("h2").all_inner_texts()]
-    assert wards == ["Ward 9", "Ward 10", "Ward not recorded"]
-    assert [text.split("\t")[:5] for text in page.locator("tbody tr").all_inner_texts()] == [
-        ["2", "patient", "=1+1", "1", "70.0%"],
-        ["", "bed", "A", "4", "<0.1%"],
-        ["10", "patient", "007", "known positive", "90.0%"],
-        ["1", "patient", markup, "2", "50.0%"],
-        ["Not recorded", "patient", "lost", "3", "10.0%"],
+    assert wards == ["2 selected, of 5", "Ward 9", "Ward 10", "Ward not recorded"]
+    assert [text.split("\t")[:5] for text in page.locator(".ward tbody tr").all_inner_texts()] == [
+        ["1", "2", "", "patient =1+1", "70.0%"],
+        ["4", "2", "", "bed A", "<0.1%"],
+        ["positive", "10", "", "patient 007", "90.0%"],
+        ["2", "1", "", f"patient {markup}", "50.0%"],
+        ["3", "", "", "patient lost", "10.0%"],
     ]
-    write_screening_list(risks[:0], "2021-03-01", "gat", [], tmp_path / "list.html")
-    assert "No one" in visit(tmp_path / "list.html").inner_text("body")

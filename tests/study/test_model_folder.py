@@ -51,7 +51,9 @@ def edit(path, change):
 @pytest.mark.parametrize("model", MODELS.split())
 def test_a_format_1_model_still_gives_its_risks(saved, model):
     expected = stm.read_csv("risks.csv").query("model == @model").set_index("subject_id")["risk"]
-    found = stm.predict("ward", model).risks.set_index("subject_id")["risk"]
+    found = stm.predict("ward", model, subjects=["patient", "bed", "room"]).risks.set_index(
+        "subject_id"
+    )["risk"]
     np.testing.assert_allclose(found[expected.index], expected, atol=1e-4)
 
 

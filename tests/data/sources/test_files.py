@@ -113,7 +113,8 @@ def test_a_workbook_with_its_own_names(tmp_path, expected):
     with pytest.raises(InputError, match=r"(?s)'Lab results', 'Moves'.*data.tables.swabs"):
         read_cohort(path)
     columns = {"patient_id": "MRN"}
-    assert read_cohort(path, columns=columns).origin.unread == ("Moves", "2021")
+    unread = read_cohort(path, columns=columns, tables={"moves": None}).origin.unread
+    assert unread == ("Moves", "2021")
     named = {"stays": "moves", "patients": 2021}
     assert read_cohort(path, columns=columns, tables=named).fingerprint == expected
 

@@ -125,11 +125,12 @@ def _matching(path: Path, places: list[Place], wanted: Any, table: str) -> list[
 def _by_own_name(path: Path, places: list[Place], table: str) -> list[Place]:
     """`swabs.csv`, and any such as `swabs_2024-01.csv`."""
     _refuse_twins(path, [each for each in places if squash(each.stem) == table], table)
+    # Every column of these becomes a feature, so `patients_outcomes.csv` must not slip in.
+    rest = r"\d*" if table in ("patients", "rooms") else ".*"
     return [
         each
         for each in places
-        if squash(each.stem) == table
-        or (squash(each.stem).startswith(table) and suffix_of(each.name) != ".txt")
+        if re.fullmatch(table + rest * (suffix_of(each.name) != ".txt"), squash(each.stem))
     ]
 
 
