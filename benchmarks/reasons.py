@@ -20,13 +20,16 @@ MODELS = ("transmission", "stm_gnn_pretrained")
 _LINKS = {"room": (ROOM, BED), "ward": (WARD,), "staff": (STAFF,)}
 
 
-def _swabs_without(cohort: Cohort, patient: str, cause: str) -> Cohort:
+def _swabs_without(cohort: Cohort, patient: str, cause: str, today: pd.Timestamp) -> Cohort:
     swabs, own = cohort.swabs, cohort.swabs["patient_id"] == patient
     if cause == "earlier_positive":
         swabs = swabs[~(own & (swabs["result"] == 1))]
     elif cause == "imported":  # Enough negatives on arrival rule it out.
-        stays = cohort.stays[cohort.stays["patient_id"] == patient].sort_values("start")
+        stays = cohort.stays.query("patient_id == @patient and start <= @today").sort_values(
+            "start"
+        )
         arrived = stays["start"][stays["start"] != stays["end"].shift()].iloc[-1]
+        arrived = min(arrived, today - pd.Timedelta(days=1))
         reported = arrived - pd.to_timedelta([0, -1, -2], "D")
         clear = {"subject": "patient", "patient_id": patient, "result": 0.0}
         added = pd.DataFrame({**clear, "sampled_at": arrived, "reported_at": reported})
@@ -40,7 +43,8 @@ def risks_without(
     cohort: Cohort, predictors: list[Predictor], day: int, patient: str, cause: str
 ) -> list[float]:
     """Routes are taken out of the exposure table, which the transmission model reads."""
-    task, rows = screening_rows(_swabs_without(cohort, patient, cause), predictors[0], day, True)
+    cohort = _swabs_without(cohort, patient, cause, pd.Timestamp(day, unit="D"))
+    task, rows = screening_rows(cohort, predictors[0], day, True)
     row = rows[(task.rows["subject_id"].iloc[rows] == patient).to_numpy()]
     record, entity = task.record, task.rows["entity"].iloc[row[0]]
     links, present = record.view(exposure), record.view(presence)
@@ -56,7 +60,9 @@ def risks_without(
 def faithful(seed: int, top: int = 6) -> pd.DataFrame:
     cohort = simulate("hospital", seed, wards=2, days=90 + seed % 7).cohort
     predictors, day = [open_model(None, name) for name in MODELS], list_day(cohort) - 4
-    swabs = cohort.swabs[cohort.swabs["reported_at"] < pd.Timestamp(day, unit="D")]
+    today = pd.Timestamp(day, unit="D")
+    swabs = cohort.swabs[cohort.swabs["sampled_at"] < today]
+    swabs = swabs.assign(result=swabs["result"].where(swabs["reported_at"] < today))
     cohort = Cohort(**cohort.tables() | {"swabs": swabs})
     task, rows = screening_rows(cohort, predictors[0], day, True)
     rows = rows[(task.rows["subject"].iloc[rows] == "patient").to_numpy()]
@@ -73,6 +79,6 @@ def faithful(seed: int, top: int = 6) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:] or (62_000, 20))
+    first, count = map(int, sys.argv[1:] or (62_000, 16))
     table = pd.concat(Parallel(-1)(delayed(faithful)(seed) for seed in range(first, first + count)))
     print(table.groupby("cause").agg(["size", "mean"]), table[list(MODELS)].mean(), sep="\n")

@@ -11,6 +11,7 @@ from stm.commands.notes import checked
 from stm.commands.sources import Data, load_as_trained, with_intermediate
 from stm.data.cohort.checks.finding import summaries
 from stm.data.cohort.cohort import Cohort
+from stm.data.cohort.screens import CULTURE
 from stm.data.cohort.time_rule import date_text, parse_day
 from stm.data.targets.build import build_task
 from stm.errors import InputError
@@ -123,7 +124,8 @@ def _trace(cohort: Cohort, patient: str, as_of: object, top: int, target: Target
         notes.append("Dates are shifted for each patient here, so any contact is a coincidence.")
     if cohort.stays.empty:
         notes.append("There are no stays, so patients are placed only by their swabs.")
-    organisms = cohort.swabs["organism"][cohort.swabs["result"] == 1].nunique()
+    screens = cohort.swabs[cohort.swabs["screened_for"] != CULTURE]
+    organisms = screens["organism"][screens["result"] == 1].nunique()
     if organisms > 1 and len(target.organisms or ()) != 1:
         notes.append(
             "The positives are of several organisms, and a source need not have had the same one "

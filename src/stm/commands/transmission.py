@@ -20,14 +20,14 @@ from stm.settings import settings_from
 from stm.study.run_folder import claim
 from stm.terminal import Terminal
 from stm.transmission.alerts import STRONG, ward_alerts
-from stm.transmission.estimates import TransmissionFit, estimate_tables, small_wards
+from stm.transmission.estimates import FEW, TransmissionFit, estimate_tables, small_wards
 from stm.transmission.hindcast import hindcast
 from stm.transmission.posterior.history import History, known_results
 from stm.transmission.posterior.sampler import DRAWS, sample
 
 __all__ = ["TransmissionFit", "fit_transmission", "show"]
 MOST_DRAWS = 10_000
-_FEW, _LONGEST_SILENCE = 30, 366
+_LONGEST_SILENCE = 366
 
 
 def fit_transmission(
@@ -93,6 +93,7 @@ def fit_transmission(
             alerts=alerts,
             as_of=date_text(day),
             patients=len(history.days.found),
+            arrivals=len(history.days.found) - int(history.days.at_start.sum()),
             small_wards=small_wards(record, history),
             notes=[*cohort.origin.notes, *_notes(cohort, history), *late],
             findings=findings,
@@ -115,21 +116,16 @@ def _refuse_unusable(record: Record, day: int) -> None:
     results = known_results(record, day)["result"]
     if not (results == 1).any():
         raise InputError(
-            f"At 00:00 on {date_text(day)}, {len(results):,} results of patients were known and "
-            "none was positive, so there is no spread to estimate."
+            f"Spread is estimated from patients' swabs. Of the {len(results):,} whose results were "
+            f"known at 00:00 on {date_text(day)}, none was positive."
         )
 
 
 def _notes(cohort: Cohort, history: History) -> list[str]:
-    days, results, notes = history.days, history.results, []
+    results, notes = history.results, []
     if cohort.stays.empty:
         notes.append("There are no stays, so patients are placed only by their swabs.")
-    if (arrivals := len(days.found) - int(days.at_start.sum())) < _FEW:
-        notes.append(
-            f"Only {arrivals} patients arrived after swabbing began, so importation is mostly "
-            "its prior."
-        )
-    if (repeats := int(results["entity"].duplicated().sum())) < _FEW:
+    if (repeats := int(results["entity"].duplicated().sum())) < FEW:
         notes.append(
             f"Only {repeats} swabs repeat an earlier one of their patient, so sensitivity and "
             "clearance are mostly their priors, and acquisition is hard to tell from importation."

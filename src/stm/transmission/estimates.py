@@ -18,6 +18,8 @@ from stm.transmission.rates import ROUTES
 
 SHARE = "share of "
 LARGEST_R_HAT, FEWEST_DRAWS = 1.05, 100
+FEW = 30
+"""With fewer arrivals, or repeat swabs, what rests on them is mostly its prior."""
 _MONDAY = 4
 
 
@@ -34,6 +36,7 @@ class TransmissionFit:
         curves: the first positives of each `ward_id` and `week`, by origin, and those `expected`.
         weeks: each week's `positives`, and those `expected` of the fitted model.
         draws: of the posterior, by chain and draw.
+        patients, arrivals: how many there were, and how many came after swabbing began.
         small_wards: those of fewer than five patients, which the page does not name.
     """
 
@@ -46,6 +49,7 @@ class TransmissionFit:
     draws: pd.DataFrame
     as_of: str
     patients: int
+    arrivals: int
     small_wards: list[str]
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)

@@ -36,8 +36,8 @@ def test_the_organism_is_the_result():
 
 def test_blank_organisms_ask_for_the_result_column():
     swabs = table("patient_id|sampled_at|Outcome|organism\nA|2024-03-01|neg|\nB|2024-03-01|pos|eco")
-    with pytest.raises(InputError, match="no column for result"):
-        Cohort(swabs)
+    with pytest.raises(InputError, match=r"(?s)no column for result.*result=HEADER"):
+        Cohort(swabs.assign(ESBL="+"))
 
 
 WIDE = """patient_id|sampled_at|organism|AGE|MEM_ND10|Ciprofloxacin|GEN|CRO_NM

@@ -58,6 +58,13 @@ def test_an_unknown_event_is_refused_until_it_is_mapped():
     assert from_log("1,A01,X", "2,ENT,X", words={"discharge": "ENT"})[0] == ["X 1-2"]
 
 
+def test_events_under_another_header_are_not_read_as_arrivals():
+    moves = {"patient_id": "A", "moved_at": ["2024-03-01", "2024-03-04"], "ward_id": ["X", "x."]}
+    with pytest.raises(InputError, match=r"data\.columns\.event=Type"):
+        Cohort(SWABS, moves=pd.DataFrame(moves | {"Type": ["A01", "A03"]}))
+    assert Cohort(SWABS, moves=pd.DataFrame(moves)).stays["ward_id"].tolist() == ["X", "X"]
+
+
 def as_log(stays, rng):
     stays = stays.sort_values(["patient_id", "start"])
     same = stays.groupby("admission_id")

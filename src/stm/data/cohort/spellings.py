@@ -23,20 +23,25 @@ def loosely(ids: pd.Series) -> pd.Series:
     )
 
 
+def _as_place(names: pd.Series) -> pd.Series:
+    return without_case(names.str.normalize("NFKC")).str.rstrip(".")
+
+
 def merge_spellings(tables: Mapping[str, Table], options: ReadOptions) -> None:
     """`ICU` and `icu` are one ward. Other ids can differ so on purpose, so the user must say."""
     loose = options.ids == "loose"
+    key_of = loosely if loose else _as_place
     for column in IDS if loose else PLACE:
         having = {n: t for n, t in tables.items() if column in t.source.headers and len(t.cells)}
         if not having:
             continue
         spelt = pd.concat([pd.Series(t.cells[column].unique()) for t in having.values()])
         spelt = spelt.dropna().drop_duplicates()
-        keys = (loosely if loose else without_case)(spelt)
+        keys = key_of(spelt)
         if keys.is_unique:
             continue
         names = pd.concat([_first_used(name, table, column) for name, table in having.items()])
-        names["key"] = (loosely if loose else without_case)(names[column])
+        names["key"] = key_of(names[column])
         # Zeros are kept. Otherwise the first spelling is, so that later rows rename nothing.
         names["lost"] = -names[column].str.extract("^(0*)")[0].str.len()
         names = names.sort_values(["lost", "since", column])

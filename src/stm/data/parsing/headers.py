@@ -75,7 +75,7 @@ def name_columns(
     source.passed_over = [
         c for c in schema.columns if squash(c) in own_names and taken.get(squash(c)) != c
     ]
-    if name in ("swabs", "susceptibilities"):
+    if name in ("swabs", "susceptibilities") or (name == "moves" and "event" not in found):
         table.spare = {h: table.cells.iloc[:, at].set_axis(source.rows) for at, h in free.items()}
     table.drop(_empty_rows(table.cells), "empty")
     table.cells = table.cells.iloc[:, list(found.values())].set_axis(list(found), axis=1)
@@ -200,7 +200,7 @@ def lacks_columns(
     spare = {normalise(header): header for header in unread}
     fixes = []
     for column, *_ in missing:
-        close = difflib.get_close_matches(column, spare, n=1)
+        close = difflib.get_close_matches(column, spare, n=1, cutoff=0.65)
         fixes.append(override(f"data.columns.{column}", spare[close[0]] if close else "HEADER"))
     return UnknownHeaders(
         f"{source.name} has no column for {'; '.join(' or '.join(names) for names in missing)}.\n"

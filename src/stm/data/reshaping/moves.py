@@ -1,16 +1,19 @@
 """From a log of admissions, transfers and discharges to stays."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from stm.data.options import ReadOptions
-from stm.data.parsing.cells import distinct
-from stm.data.parsing.table import Table
+from stm.data.parsing.cells import distinct, read_text
+from stm.data.parsing.headers import override
+from stm.data.parsing.table import Table, quote
 from stm.data.parsing.times import read_times
-from stm.data.parsing.words import VOCABULARY, distinct_meanings
+from stm.data.parsing.words import VOCABULARY, distinct_meanings, meaning_of
 from stm.data.schema import PLACE
-from stm.errors import InputError
+from stm.errors import InputError, UnknownHeaders
 
 _KINDS = list(VOCABULARY["event"])
 ADMIT, TRANSFER, DISCHARGE, _CANCELS, NO_MOVE = 0, 1, 2, 3, 6
@@ -82,6 +85,7 @@ def _encode(moves: Table, options: ReadOptions) -> dict[str, pd.Index]:
         kind = pd.Index(_KINDS).get_indexer(meanings).astype(np.int8)[codes]
         moves.refuse(kind < 0, "event", "the row has no event", "Fill it in, or remove the row.")
     else:
+        _refuse_unnamed_events(moves, options)
         places = moves.cells.filter(PLACE)
         gone = (places < 0).all(axis=1) & (not places.empty)
         for name in places.columns[:1]:
@@ -89,6 +93,20 @@ def _encode(moves: Table, options: ReadOptions) -> dict[str, pd.Index]:
         kind = np.where(gone, DISCHARGE, TRANSFER).astype(np.int8)
     moves.cells["event"] = kind
     return names
+
+
+def _refuse_unnamed_events(moves: Table, options: ReadOptions) -> None:
+    """Read as arrivals, discharges would keep everyone in their bed for good."""
+    for header, cells in moves.spare.items():
+        events = read_text(cells.head(1000), options).map(
+            partial(meaning_of, column="event"), "ignore"
+        )
+        if events.notna().mean() > 0.5 and (events == "discharge").any():
+            raise UnknownHeaders(
+                f"{moves.source.name}, column {quote(header)} seems to hold the events.\n"
+                f"Say so with {override('data.columns.event', header)}, or list it in data.ignore."
+            )
+    moves.spare = {}
 
 
 def _same_moment(cells: pd.DataFrame) -> np.ndarray:

@@ -69,7 +69,7 @@ def _node(axes: Axes, x: float, y: float, step: Step, lasting: bool) -> None:
         axes.plot(x, y, markersize=9, **_LINK)
         above = f"{step.kind} {_name(step.id)}"
         if lasting:
-            above = f"lasting source in {above}"
+            above = f"a lasting source in\n{above}"
         if step.kind == "bed" and step.room_id:
             above += f"\nin room {_name(step.room_id)}"
         below = f"{step.start}" + (f"\nto {step.end}" if step.end != step.start else "")

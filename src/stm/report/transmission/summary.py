@@ -6,7 +6,7 @@ from scipy.stats import binom
 from stm.report.alerts import alert_sentence, long_date, ward_name
 from stm.report.wording import count, listing
 from stm.terminal import Terminal
-from stm.transmission.estimates import FEWEST_DRAWS, LARGEST_R_HAT, SHARE, TransmissionFit
+from stm.transmission.estimates import FEW, FEWEST_DRAWS, LARGEST_R_HAT, SHARE, TransmissionFit
 
 ROUTE_NAMES = {
     "roommate": "room-mates",
@@ -18,6 +18,7 @@ ROUTE_NAMES = {
 }
 SURE = 0.9
 """The posterior chance at which one route is called larger than another."""
+_APART, _IMPLAUSIBLE = 1.2, 0.03
 UNNAMED = "(a small ward)"
 
 
@@ -43,9 +44,9 @@ def headline(fit: TransmissionFit) -> str:
     if len(current):
         wards = listing([ward_name(ward) for ward in current["ward_id"]])
         return f"More patients are turning positive than expected on {wards}"
-    imported = fit.cases["imported"].mean()
-    origin = "came with the patients" if imported > 0.5 else "were acquired here"
-    most = "Most cases" if max(imported, fit.cases["acquired"].mean()) > 0.5 else "Many cases"
+    imported, acquired = fit.cases[["imported", "acquired"]].mean()
+    origin = "came with the patients" if imported > acquired else "were acquired here"
+    most = "Most cases" if max(imported, acquired) > 0.5 else "Many cases"
     return f"{most} {origin}, and no ward has an alert now"
 
 
@@ -64,7 +65,9 @@ def answers(fit: TransmissionFit) -> list[str]:
     )
     return [
         *said,
-        f"{_with_interval(arriving['estimate'], arriving)} of new patients arrive as carriers.",
+        f"{_with_interval(arriving['estimate'], arriving)} of new patients arrive as carriers."
+        if fit.arrivals >= FEW
+        else f"With {count(fit.arrivals, 'arrival')} since swabbing began, importation is unknown.",
         f"Of {count(len(fit.cases), 'patient')} found positive, about {cases['imported']:,} came "
         f"with it or had it from the start, {cases['acquired']:,} acquired it here{mistaken}. "
         f"Counting those that no swab found, there were {acquired['ci_low']:,.0f} to "
@@ -81,6 +84,8 @@ def _routes(fit: TransmissionFit) -> str:
     leading, top = contenders(fit), fit.routes.iloc[0]
     if len(fit.routes) == 1:
         return "The records show no contacts between patients, so no route can be named."
+    if len(leading) == 1 and fit.routes["r_hat"].max() > _APART:
+        return "The chains disagree about the routes, so none is named."
     if len(leading) == 1:
         return (
             f"The largest share of acquisitions comes from {ROUTE_NAMES[top['route']]}: "
@@ -108,7 +113,7 @@ def convergence(fit: TransmissionFit) -> str:
     return (
         f"The inference has not converged: {facts}, where at most {LARGEST_R_HAT} and at least "
         f"{FEWEST_DRAWS} are wanted. That leaves {count(len(fit.unsettled), 'estimate')} rough, "
-        "and their intervals may be too narrow. parameters.csv and routes.csv say which; a larger "
+        "with intervals that may be too narrow. parameters.csv and routes.csv say which; a larger "
         "draws=N runs longer."
     )
 
@@ -138,11 +143,13 @@ def reproduction(fit: TransmissionFit) -> str:
 
 
 def cautions(fit: TransmissionFit) -> list[str]:
-    return (
-        [convergence(fit)] * (not fit.converged)
-        + [reproduction(fit)] * fits_poorly(fit)
-        + fit.notes
-    )
+    said = [convergence(fit)] * (not fit.converged) + [reproduction(fit)] * fits_poorly(fit)
+    if fit.draws["false_positives"].mean() > _IMPLAUSIBLE:
+        said.append(
+            "Few laboratories have so many false positives. Those here are more likely brief "
+            "carriage, which the model cannot tell from error when other carriage lasts."
+        )
+    return said + fit.notes
 
 
 def show(fit: TransmissionFit) -> None:
