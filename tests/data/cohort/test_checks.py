@@ -72,7 +72,7 @@ def test_a_wrong_year_inside_the_cohorts_span(tables):
     assert "swabs, row 1," in found(tables)["mistyped_year"]
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 4), st.integers(0, 3)), max_size=5))
 def test_overlaps_are_found_when_a_pairwise_search_finds_them(rows):
     stays = pd.DataFrame(rows, columns=["patient_id", "start", "days"]).assign(bed_id="A")

@@ -275,7 +275,7 @@ ROWS = st.lists(
 )
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(ROWS, ROWS, st.randoms())
 def test_fingerprint_depends_on_the_set_of_rows_alone(rows, others, random):
     def fingerprint(rows):

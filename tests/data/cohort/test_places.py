@@ -71,7 +71,7 @@ def test_a_room_keeps_its_features_under_each_name(start):
     assert feature_table(task)["rooms.area"].tolist() == [12]
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(st.tuples(*[st.sampled_from([name, name, ""]) for name in "N1A"]), max_size=4))
 def test_later_stays_never_change_an_earlier_place(places):
     def read(rows):

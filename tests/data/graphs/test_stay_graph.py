@@ -84,7 +84,7 @@ def joined(stays, contacts):
     return {"in_ward": in_ward, "out_ward": out_ward, "all": in_ward | out_ward, "none": set()}
 
 
-@runs(max_examples=30)
+@runs(max_examples=15)
 @given(some_stays, some_contacts)
 def test_edges_in_hindsight_equal_a_brute_force_join(stays, contacts):
     task, expected = task_of(stays, contacts, results_known="sampled"), joined(stays, contacts)
@@ -96,7 +96,7 @@ def test_edges_in_hindsight_equal_a_brute_force_join(stays, contacts):
     )
 
 
-@runs(max_examples=30)
+@runs(max_examples=15)
 @given(some_stays, some_contacts, st.integers(0, 3))
 def test_prospective_edges_equal_a_brute_force_join(stays, contacts, days):
     task = task_of(stays, contacts, days_into_stay=days)

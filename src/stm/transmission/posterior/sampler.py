@@ -55,8 +55,9 @@ def sample(
     priors = priors or priors_for(history)
     routes = [route for route, unit in zip(ROUTES, priors.unit, strict=False) if unit]
     chains = [Chain(history, priors, each) for each in np.random.SeedSequence(seed).spawn(CHAINS)]
-    budget = draws * min(MOST_SWEEPS, (ONE_SWEEP_AT / len(history.table)) ** 0.75)
-    done, needed = 0, WARM_UP + max(min(2 * draws, budget), _BATCH)
+    smaller = ONE_SWEEP_AT / len(history.table)
+    usual, most = (draws * min(MOST_SWEEPS, each) for each in (smaller**0.75, smaller))
+    done, needed = 0, WARM_UP + max(min(2 * draws, usual), _BATCH)
     with ThreadPoolExecutor(CHAINS) as threads:
         while True:
             while done < needed:
@@ -67,9 +68,11 @@ def sample(
                 progress(min(done / needed, 1))
             table, kept = _named(chains, history, priors, routes), done - WARM_UP
             effective = _diagnostics(table)["effective_draws"].min()
-            if effective >= draws or kept >= budget:
+            # The last draws cost most, and matter least.
+            wanted, budget = (draws, usual) if kept < usual else (draws / 3, most)
+            if effective >= wanted or kept >= budget:
                 break
-            needed = WARM_UP + min(kept * np.clip(1.05 * draws / effective, 1.15, 3), budget)
+            needed = WARM_UP + min(kept * np.clip(1.05 * wanted / effective, 1.15, 3), budget)
     sums = zip(*(chain.tally for chain in chains), strict=True)
     return Posterior(table, routes, Tally(*(np.sum(each, 0) / len(table) for each in sums)))
 
