@@ -120,6 +120,17 @@ def test_a_culture_makes_a_carrier_only_if_it_grows_the_target():
     assert Cohort(**cohort.tables(), options=cohort.options).fingerprint == cohort.fingerprint
 
 
+def test_other_cultures_do_not_shift_the_strata_of_stays():
+    rows = [f"{p}|2024-03-03|Culture|pos|E. coli" for p in "ABCDEF"]
+    rows += [f"{p}|2024-03-06|Culture|pos|Enterococcus faecium VRE" for p in "ABCDE"]
+    tables = with_cultures(*rows).tables()
+    tables["swabs"] = tables["swabs"].query("result == 0 or organism.notna()")
+    tables["stays"] = tables["stays"].assign(end=pd.Timestamp("2024-03-20"), ward_id="W")
+    task = build_task(Cohort(**tables), settings_from({"target": {"unit": "stay"}}))
+    assert task.rows["label"].tolist() == [1, 1, 1, 1, 1, 0]
+    assert list(task.rows.filter(like="species")) == ["stratum_species: Enterococcus faecium"]
+
+
 def test_cultures_are_found_by_their_usual_name_unless_the_user_says_not():
     culture = "C|2024-03-05|Blood culture|pos|VRE"
     assert listed(with_cultures(culture))["known_positive"]["C"]

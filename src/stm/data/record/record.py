@@ -30,6 +30,7 @@ class Record:
 
     Attributes:
         source: the rows of `cohort.swabs` that bear on the target, with results to match it.
+        source_rows: their positions there.
         swabs: `source` row for row: `entity`, `time`, `day`, `known`, `result`, `stay`, its place,
             and whether it is a clinical `culture`, which is there only if it grew the target.
         stays: `cohort.stays` row for row; see `coded_stays`.
@@ -40,7 +41,9 @@ class Record:
     ) -> None:
         self.cohort = cohort
         self.entities = entities = Entities(cohort)
-        self.source = source = target_swabs(cohort, target).reset_index(drop=True)
+        kept = target_swabs(cohort, target)
+        self.source = source = kept.reset_index(drop=True)
+        self.source_rows = kept.index.to_numpy()
         self.stays = coded_stays(cohort, entities)
         time = microseconds(source["sampled_at"])
         delay = cohort.options.result_delay_days

@@ -1,6 +1,5 @@
 """explain.html, with its tables and figures as files beside it."""
 
-from base64 import b64encode
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +9,7 @@ from stm.output import write_csv, write_text
 from stm.report.explain import summary as explain_summary
 from stm.report.explain.features import permutation_figure, shap_figure
 from stm.report.explain.paths import paths_figure
-from stm.report.html import render
+from stm.report.html import render, write_figures
 from stm.report.style import styled, svg
 from stm.report.wording import number
 
@@ -18,10 +17,7 @@ from stm.report.wording import number
 def write_explanation(explanation: Explanation, folder: Path) -> None:
     for name, table in _tables(explanation).items():
         write_csv(table, folder / f"{name}.csv")
-    images = {}
-    for name, drawing in _figures(explanation).items():
-        write_text(drawing, folder / "figures" / f"{name}.svg")
-        images[name] = b64encode(drawing.encode()).decode()
+    images = write_figures(_figures(explanation), folder)
     page = render(
         "explain.html",
         found=explanation.features,

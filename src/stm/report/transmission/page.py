@@ -1,11 +1,10 @@
 """transmission.html, with its tables and figures as files beside it."""
 
-from base64 import b64encode
 from pathlib import Path
 
 from stm.data.cohort.checks.finding import summaries
 from stm.output import write_csv, write_text
-from stm.report.html import render
+from stm.report.html import render, write_figures
 from stm.report.transmission import summary
 from stm.report.transmission.figures import figures, weeks_per_bar
 from stm.transmission.alerts import WINDOW_DAYS
@@ -33,10 +32,7 @@ _EFFECTS = {"importation": "Odds ratio", "susceptibility": "Hazard ratio"}
 def write_fit(fit: TransmissionFit, folder: Path) -> None:
     for name in ("parameters", "routes", "alerts", "cases", "curves", "weeks"):
         write_csv(getattr(fit, name), folder / f"{name}.csv")
-    images = {}
-    for name, drawing in figures(fit).items():
-        write_text(drawing, folder / "figures" / f"{name}.svg")
-        images[name] = b64encode(drawing.encode()).decode()
+    images = write_figures(figures(fit), folder)
     page = render(
         "transmission.html",
         fit=fit,

@@ -55,7 +55,7 @@ def _findings(record: Record, target: Target, grown: pd.Series) -> pd.DataFrame:
         target.rule,
         target.count_intermediate,
     )
-    swab = np.flatnonzero(narrowing.kept)[grown.index]
+    swab = record.source_rows[grown.index]
     found = narrowing.targets().merge(pd.DataFrame({"swab": swab, "ward_stay": grown.to_numpy()}))
     site, species = cohort.swabs["site"].iloc[found["swab"]], found["species"]
     profile = found["profile"].replace({"XDR": "MDR", "PDR": "MDR"})
