@@ -81,9 +81,9 @@ def explain_model(
     findings = checked(cohort, target)
     if patient is not None:
         tracing = _trace(cohort, str(patient), as_of, top or PATHS_SHOWN, target)
-        unfitted = with_intermediate(open_model(None, "transmission"), count_intermediate)
+        judge = predictor or with_intermediate(open_model(None, "transmission"), count_intermediate)
         day = None if as_of is None else parse_day(as_of, "as_of")
-        account = account_for(cohort, predictor or unfitted, str(patient), day)
+        account = account_for(cohort, judge, str(patient), day)
     if predictor is not None:
         saved = Path(run).expanduser() if isinstance(run, str | Path) else None
         scored = choose_rows(build_task(cohort, predictor.settings), predictor, saved, model)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from stm.data.cohort.screens import sought_in
+from stm.data.cohort.screens import sought_by
 from stm.data.options import listed
 from stm.data.parsing.table import quote
 from stm.errors import InputError
@@ -34,7 +34,7 @@ def open_screens(run: Run | Sequence[Run] | None, model: Any, device: str) -> li
 def screen_name(predictor: Predictor, screens: Sequence[str]) -> str:
     """Such as `CPE` for "CPE screen", or `MDR Klebsiella` for a target that is narrowed."""
     target = predictor.settings.target
-    sought = sorted({name for screen in screens for name in sought_in(screen)}) or screens
+    sought = sorted(sought_by(screens)) or screens
     organisms = " or ".join(target.organisms or sought)
     return f"{(target.profile or '').upper()} {organisms}".strip()
 

@@ -11,7 +11,7 @@ from stm.commands.notes import checked, dated_after_export
 from stm.commands.sources import Data, load_cohort
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text, parse_day
-from stm.data.record.export_day import export_day
+from stm.data.record.export_day import LONGEST_SILENCE, export_day
 from stm.data.record.record import Record
 from stm.data.targets.swab import refuse_only_positives
 from stm.errors import InputError
@@ -27,7 +27,6 @@ from stm.transmission.posterior.sampler import DRAWS, sample
 
 __all__ = ["TransmissionFit", "fit_transmission", "show"]
 MOST_DRAWS = 10_000
-_LONGEST_SILENCE = 366
 
 
 def fit_transmission(
@@ -59,11 +58,12 @@ def fit_transmission(
         raise InputError(f"draws is {draws}. Give a whole number from 1 to {MOST_DRAWS:,}.")
     options, cohort = settings_from(settings), load_cohort(data)
     findings = checked(cohort, options.target)
-    day = export_day(cohort) if as_of is None else parse_day(as_of, "as_of")
-    if day > export_day(cohort) + _LONGEST_SILENCE:
+    exported = export_day(cohort)
+    day = exported if as_of is None else parse_day(as_of, "as_of")
+    if day > exported + LONGEST_SILENCE:
         raise InputError(
             f"as_of is {date_text(day)}, long after the records end on "
-            f"{date_text(export_day(cohort) - 1)}. Leave it out to use them all."
+            f"{date_text(exported - 1)}. Leave it out to use them all."
         )
     record = Record(cohort, options.target, day, all_known=as_of is None)
     _refuse_unusable(record, day)

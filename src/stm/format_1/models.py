@@ -57,10 +57,9 @@ def open_format_1(
             model, learner=Blend([model.spec, other.spec], device), state=Pair(model, other, weight)
         )
     content["settings"]["target"]["join_stays"] = False
-    if training:
-        training["data_options"]["cultures"] = []
     content["settings"]["calibration"] = {"daily": False}
     if training:
+        training["data_options"]["cultures"] = []
         training["weeks"] = {
             f"{week}..{week}": counts for week, counts in training["weeks"].items()
         }

@@ -10,8 +10,8 @@ import pandas as pd
 from stm.arrays import Ints
 from stm.data.cohort.checks.finding import Finding, count
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.time_rule import date_text, day_of, known_day
-from stm.data.record.export_day import export_day, list_day
+from stm.data.cohort.time_rule import date_text, dates_of, day_of, known_day
+from stm.data.record.export_day import LONGEST_SILENCE, export_day, list_day
 from stm.data.targets.build import build_screening_task
 from stm.data.targets.task import Task
 from stm.errors import InputError
@@ -24,7 +24,6 @@ COLUMNS = [
 ]
 AWAITED_DAYS = 10
 """A swab that has had no result for longer than this is taken to be lost."""
-_LONGEST_SILENCE = 366
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def screening_rows(
     cohort: Cohort, predictor: Predictor, day: int, all_known: bool = False
 ) -> tuple[Task, Ints]:
     """A task in which all that are present on `day` are swabbed as a matter of routine."""
-    if day <= export_day(cohort) + _LONGEST_SILENCE:
+    if day <= export_day(cohort) + LONGEST_SILENCE:
         condition, cleaning = (predictor.training.get(key) for key in ("condition", "cleaning"))
         task = build_screening_task(cohort, predictor.settings, day, condition, cleaning, all_known)
         rows = np.flatnonzero(task.rows["day"] == day)
@@ -100,7 +99,7 @@ def risks_of(task: Task, rows: Ints, predictor: Predictor, all_known: bool) -> p
         risk=risk,
         known_positive=targets["known_positive"] | late,
         reason=reason.mask(eligible),
-        last_swab=pd.to_datetime(last, unit="D").astype("datetime64[s]"),
+        last_swab=dates_of(last),
         swab_pending=targets["entity"].isin(awaited["entity"]),
         last_positive=record.results.known(
             targets["entity"].to_numpy(), targets["day"].to_numpy()

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from stm.arrays import Floats
-from stm.data.cohort.time_rule import day_of
+from stm.data.cohort.time_rule import dates_of, day_of
 from stm.data.record.record import Record
 from stm.transmission.excess import Exposed, log_ratio
 
@@ -36,10 +36,7 @@ def ward_alerts(record: Record, day: int, threshold: float = THRESHOLD) -> pd.Da
         ratios = _ratios(exposed, results, first, day)
         found += [(ward, *each) for each in _episodes(exposed, results, ratios, first, threshold)]
     table = pd.DataFrame(found, columns=COLUMNS).sort_values(["raised", "ward_id"])
-    dates = {
-        name: pd.to_datetime(table[name].astype(float), unit="D").astype("datetime64[s]")
-        for name in ("raised", "since", "ended")
-    }
+    dates = {name: dates_of(table[name].astype(float)) for name in ("raised", "since", "ended")}
     names = record.entities.names(table["ward_id"].to_numpy(np.int64))
     table = table.assign(ward_id=names, **dates).astype({"observed": int, "expected": float})
     return table.reset_index(drop=True)

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import binom
 
 from stm.data.cohort.checks.finding import Finding
+from stm.data.cohort.time_rule import dates_of
 from stm.data.privacy import LEAST_PATIENTS, patients_of
 from stm.data.record.record import Record
 from stm.transmission.hindcast import new_results
@@ -103,12 +104,8 @@ def small_wards(record: Record, history: History) -> list[str]:
     return record.entities.name[sizes.index[sizes < LEAST_PATIENTS]].tolist()
 
 
-def _dates(days: pd.Series) -> pd.Series:
-    return pd.to_datetime(days, unit="D").astype("datetime64[s]")
-
-
 def _week(days: pd.Series) -> pd.Series:
-    return _dates(days - (days - _MONDAY) % 7).rename("week")
+    return dates_of(days - (days - _MONDAY) % 7).rename("week")
 
 
 def _cases(record: Record, history: History, posterior: Posterior) -> pd.DataFrame:
@@ -126,12 +123,12 @@ def _cases(record: Record, history: History, posterior: Posterior) -> pd.DataFra
     day = likeliest("day")
     cases = {
         "patient_id": names(firsts.index.to_numpy()),
-        "found_on": _dates(firsts["day"]),
+        "found_on": dates_of(firsts["day"]),
         "found_in": names(firsts["ward"].to_numpy()),
         "imported": origin[:, IMPORTED],
         "acquired": acquired,
         "false_positive": origin[:, FALSE],
-        "day": _dates(day),
+        "day": dates_of(day),
         "ward_id": names(likeliest("ward").fillna(-1).to_numpy(np.int64)),
         "route": pd.Series(np.take(ROUTES, routes.argmax(1)), day.index).where(day.notna()),
         "route_chance": np.where(day.notna(), routes.max(1) / acquired.clip(0.01), np.nan),

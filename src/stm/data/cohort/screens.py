@@ -46,10 +46,14 @@ def sought_in(text: Any) -> frozenset[str]:
     )
 
 
+def sought_by(screens: Iterable[str]) -> frozenset[str]:
+    return frozenset().union(*map(sought_in, screens))
+
+
 def same_screens(one: Iterable[str], other: Iterable[str]) -> bool:
     """Whether two lists name the same screen, as far as can be told from the names."""
     first, second = (set(map(fold, names)) for names in (one, other))
-    sought = [frozenset().union(*map(sought_in, names)) for names in (first, second)]
+    sought = [sought_by(first), sought_by(second)]
     return sought[0] == sought[1] if all(sought) else not first.isdisjoint(second)
 
 

@@ -53,6 +53,11 @@ def date_text(days: Any) -> Any:
     return np.datetime_as_string(np.asarray(days).astype("datetime64[D]")).tolist()
 
 
+def dates_of(days: Any) -> Any:
+    """Days since 1970, which may have gaps, as a column of dates."""
+    return pd.to_datetime(days, unit="D").astype("datetime64[s]")
+
+
 def parse_day(date: object, key: str) -> int:
     """The day of a date that the user gave as the option `key`."""
     try:

@@ -46,8 +46,7 @@ def distinct_meanings(
     """The meaning of each distinct cell, and each row's position among those."""
     # A user whose gaps are written "-" may still have negatives that are.
     codes, text = distinct(table.column(name), replace(options, missing=[]))
-    pairs = [] if table.validated else word_pairs(options.words, MEANINGS, "data.words")
-    theirs = [(word, meaning) for word, meaning in pairs if meaning in VOCABULARY[name]]
+    theirs = [] if table.validated else own_words(name, options)
     meanings = text.map(
         lambda cell: look_up(cell, theirs, "data.words") or meaning_of(cell, name),
         na_action="ignore",
@@ -77,6 +76,12 @@ def distinct_meanings(
             )
             meanings = meanings.mask(dash)
     return meanings, codes
+
+
+def own_words(column: str, options: ReadOptions) -> list[tuple[Any, str]]:
+    """The user's (word, meaning) pairs for one of our columns."""
+    pairs = word_pairs(options.words, MEANINGS, "data.words")
+    return [(word, meaning) for word, meaning in pairs if meaning in VOCABULARY[column]]
 
 
 def meaning_of(cell: str, column: str) -> str | None:

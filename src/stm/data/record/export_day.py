@@ -7,6 +7,8 @@ from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import NEVER, day_of, known_day
 from stm.errors import InputError
 
+LONGEST_SILENCE = 366
+"""How many days after an export its cohort can still be asked about."""
 _WEEK, _MONTH, _MONTHS = 7, 28, 150
 _ENOUGH_DAYS = 20
 _STRAY_SHARE = 0.05

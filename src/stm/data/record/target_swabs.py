@@ -3,7 +3,7 @@
 import pandas as pd
 
 from stm.data.cohort.cohort import Cohort
-from stm.data.cohort.screens import CULTURE, sought_in
+from stm.data.cohort.screens import CULTURE, sought_by
 from stm.settings import Target
 
 
@@ -31,4 +31,4 @@ def target_swabs(cohort: Cohort, target: Target) -> pd.DataFrame:
 
 def organisms_sought(cohort: Cohort) -> list[str]:
     """What the screen's name means, where that is an organism that we know."""
-    return sorted({name for screen in cohort.screens for name in sought_in(screen)} - {"MRGN"})
+    return sorted(sought_by(cohort.screens) - {"MRGN"})

@@ -11,7 +11,7 @@ from stm.data.options import ReadOptions
 from stm.data.parsing.cells import distinct, expand, read_text
 from stm.data.parsing.headers import lacks_columns
 from stm.data.parsing.table import Table
-from stm.data.parsing.words import MEANINGS, VOCABULARY, look_up, meaning_of, word_pairs
+from stm.data.parsing.words import look_up, meaning_of, own_words
 
 _DENIAL = (
     r"^(?:no|not|nothing|negative for)\b|\b(?:negative|not (?:detected|isolated|found|grown))$"
@@ -38,8 +38,7 @@ def results_from_organisms(tables: dict[str, Table], options: ReadOptions) -> No
 def growth(organisms: pd.Series, options: ReadOptions) -> pd.Series:
     """For each cell, `positive`, `negative` or a gap."""
     codes, names = distinct(organisms, options)
-    pairs = word_pairs(options.words, MEANINGS, "data.words")
-    theirs = [pair for pair in pairs if pair[1] in VOCABULARY["result"]]
+    theirs = own_words("result", options)
     meanings = names.map(
         lambda name: look_up(name, theirs, "data.words") or _meaning(name), na_action="ignore"
     ).astype("str")

@@ -33,6 +33,10 @@ class Place(NamedTuple):
         return self.file.name if self.sheet is None else self.sheet
 
     @property
+    def is_workbook(self) -> bool:
+        return self.sheet is None and suffix_of(self.name) in WORKBOOKS
+
+    @property
     def stem(self) -> str:
         return self.name if self.sheet is not None else self.name[: -len(suffix_of(self.name))]
 
@@ -96,7 +100,7 @@ def _named(path: Path, own: list[Place], wanted: Any, table: str) -> list[Place]
     """Among the path's own places; else among its workbooks' sheets, or the files beside it."""
     fits = _matching(path, own, wanted, table)
     if not fits and path.is_dir():
-        books = [each.file for each in own if suffix_of(each.name) in WORKBOOKS]
+        books = [each.file for each in own if each.is_workbook]
         fits = _matching(path, [s for book in books for s in places_in(book)], wanted, table)
     elif not fits:
         beside = [each for each in places_in(path.parent) if each.file.name != path.name]
@@ -177,7 +181,7 @@ def _unnamed_swabs(
 
 def _opened(place: Place, table: str, options: ReadOptions) -> list[Place]:
     """A workbook stands for its sheets that are named after the table, or that have its columns."""
-    if place.sheet is not None or suffix_of(place.name) not in WORKBOOKS:
+    if not place.is_workbook:
         return [place]
     sheets = places_in(place.file)
     if named := _by_own_name(place.file, sheets, table):

@@ -59,9 +59,9 @@ class History:
     """Args:
         rates: the filter's, for how long surfaces and staff stay contaminated.
         alerts: from `ward_alerts`. Each ward may have had a source of its own during them.
-        since: the first day to take in. Nothing before the first swab is.
 
     Attributes:
+        since: the day of the first swab. Nothing before it is taken in.
         table: the `entity`, `day` and place of each of `days`.
         results: the `entity`, `day`, `ward` and `result` of each of `tests`.
     """
@@ -72,10 +72,8 @@ class History:
         day: int,
         rates: dict[str, float],
         alerts: pd.DataFrame | None = None,
-        since: int | None = None,
     ) -> None:
         swabs = known_results(record, day)
-        swabs = swabs if since is None else swabs[swabs["day"] >= since]
         self.since, self.day = int(swabs["day"].min()), day
         present = record.view(presence)
         present = present[present["day"].between(self.since, day - 1)]

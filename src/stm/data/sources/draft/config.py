@@ -14,7 +14,7 @@ from stm.data.parsing.words import fold, meaning_of
 from stm.data.schema import TIMES
 from stm.data.sources.draft.guesses import Guess, guess_table, result_meaning
 from stm.data.sources.files import read_table
-from stm.data.sources.locating import WORKBOOKS, Place, places_in, suffix_of
+from stm.data.sources.locating import Place, places_in
 from stm.errors import InputError
 from stm.terminal import printable
 
@@ -31,7 +31,7 @@ def draft_config(path: Path, options: ReadOptions) -> str | None:
     places = [
         sheet
         for place in places_in(path)
-        for sheet in (places_in(place.file) if _is_workbook(place) else [place])
+        for sheet in (places_in(place.file) if place.is_workbook else [place])
     ]
     tables: dict[str, list[tuple[Place, Guess]]] = {}
     unread = []
@@ -57,10 +57,6 @@ def draft_config(path: Path, options: ReadOptions) -> str | None:
     lines += _date_order([guess for found in guesses.values() for guess in found], options)
     lines += [f"encoding: {_text(options.encoding)}"] * bool(options.encoding)
     return _HEAD + "\n".join(lines) + "\n"
-
-
-def _is_workbook(place: Place) -> bool:
-    return place.sheet is None and suffix_of(place.name) in WORKBOOKS
 
 
 def _text(text: object) -> str:

@@ -14,7 +14,7 @@ from stm.data.parsing.cells import read_text, spell
 from stm.data.parsing.table import Source, Table
 from stm.data.parsing.times import read_times
 from stm.data.parsing.words import fold, meaning_of
-from stm.data.schema import PLACE, SCHEMAS, TIMES, squash
+from stm.data.schema import ALL_COLUMNS, PLACE, SCHEMAS, TIMES, squash
 from stm.errors import InputError
 
 MOST_WORDS, _ROWS = 40, 300
@@ -86,7 +86,7 @@ def _take(guess: Guess, column: str, header: str, reason: str) -> None:
 
 
 def _by_header(guess: Guess, dates: list[str]) -> None:
-    for column in {name for schema in SCHEMAS.values() for name in schema.columns}:
+    for column in ALL_COLUMNS:
         for header in guess.cells:
             if squash(header) == squash(column):
                 _take(guess, column, header, "")
