@@ -11,7 +11,7 @@ import sys
 from benchmarks.measure import Result
 
 SPEED = ("epoch", "study", "peers", "bootstrap", "scaling", "commands", "spread", "events", "mimic")
-ON_REQUEST = ("cuda", "validity", "paths")
+ON_REQUEST = ("cuda", "validity", "forecasts", "paths")
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ These are checks of accuracy; the seconds only say what they cost.
 
 import time
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ def null(seed: int, quick: bool) -> Iterator[Result]:
         started = time.perf_counter()
         unit = "stay" if model_spec(model).family == "gnn" else "swab"
         tables = (
-            _predictions(cohort, model, seed=each, target={"unit": unit}, cv=TWO_FOLDS)
+            predictions(cohort, model, seed=each, target={"unit": unit}, cv=TWO_FOLDS)
             for each, cohort in cohorts[unit].items()
         )
         values = np.array([_auroc(score(table, 0).metrics, "all")["value"] for table in tables])
@@ -71,7 +72,7 @@ def planted(seed: int, quick: bool) -> Iterator[Result]:
         settings = {"seed": seed, "cv": ONE_FOLD, "features": {"neighbours": False}}
         scores = score(
             pd.concat(
-                _predictions(cohort, "stm_gnn", graph=each, **settings).assign(model=name)
+                predictions(cohort, "stm_gnn", graph=each, **settings).assign(model=name)
                 for name, each in {"with": graph, "without": control}.items()
             )
         )
@@ -86,11 +87,11 @@ def planted(seed: int, quick: bool) -> Iterator[Result]:
         )
 
 
-def _predictions(cohort: Cohort, model: str, **settings: Any) -> pd.DataFrame:
+def predictions(cohort: Cohort, *models: str, **settings: Any) -> pd.DataFrame:
     """A study's test predictions, without its references, final fit and files."""
     task = build_task(cohort, settings_from({"tuning": {"trials": 0}, **settings}))
     tables = []
-    for fold in outer_folds(task):
+    for fold, model in product(outer_folds(task), models):
         predictor = fit_predictor(task, fold, model_spec(model), "cpu")
         risks = predictor.risks(task, fold.test)
         tables.append(prediction_table(task, fold.test, predictor, risks, fold.number))

@@ -26,8 +26,8 @@ cv:
   folds: 1
   test_share: 0.2
   inner_folds: 1
-# Every model keeps its defaults, so that the full database takes minutes.
 tuning:
-  trials: 0
+  trials: 20
+
 evaluation:
   ensembles: true

@@ -14,6 +14,7 @@ if TYPE_CHECKING:  # For editors, which do not run `exports`.
     from stm.commands.evaluate import evaluate as evaluate
     from stm.commands.explain import explain_model as explain_model
     from stm.commands.predict import predict as predict
+    from stm.commands.pretrain import pretrain as pretrain
     from stm.commands.report import compare as compare
     from stm.commands.simulate import simulate as simulate
     from stm.commands.train import train as train

@@ -7,6 +7,8 @@ from typing import Any
 from stm.errors import InputError, unknown
 from stm.keys import checked, leaves, merged, nested, types_of
 
+LONGEST_HORIZON = 366
+
 
 def _one_of(key: str, value: object, *choices: str) -> None:
     if value not in choices:
@@ -32,6 +34,8 @@ class Target:
     count_intermediate: bool | None = None
     # "reported" is the time rule; "sampled" is the papers' view, that results take no time.
     results_known: str = "reported"
+    # In place of a swab's result, forecast a first positive within this many days.
+    horizon_days: int | None = None
     # Stay targets only.
     days_into_stay: int = 2
     balanced: bool = False
@@ -45,6 +49,16 @@ class Target:
         _one_of("target.outcome", self.outcome, "carriage", "acquisition")
         _one_of("target.results_known", self.results_known, "reported", "sampled")
         _at_least("target.days_into_stay", self.days_into_stay, 0)
+        _at_least("target.horizon_days", self.horizon_days, 1)
+        if self.horizon_days and self.horizon_days > LONGEST_HORIZON:
+            raise InputError(
+                f"target.horizon_days is {self.horizon_days}; the limit is {LONGEST_HORIZON}."
+            )
+        if self.horizon_days and self.unit != "swab":
+            raise InputError(
+                f"target.horizon_days forecasts swabs, and target.unit is {self.unit}. "
+                "Set target.unit=swab, or leave the horizon out."
+            )
 
 
 @dataclass
@@ -78,14 +92,18 @@ class CrossValidation:
     folds: int = 5
     interval_days: int | None = None
     inner_folds: int = 3
+    # The share of subjects whose targets may be trained on, for a learning curve.
+    train_share: float = 1.0
 
     def __post_init__(self) -> None:
-        _one_of("cv.split", self.split, "auto", "time", "patient", "random")
+        _one_of("cv.split", self.split, "auto", "time", "patient", "ward", "cohort", "random")
         _at_least("cv.folds", self.folds, 1)
         _at_least("cv.inner_folds", self.inner_folds, 1)
         _at_least("cv.interval_days", self.interval_days, 1)
         if not 0 < self.test_share < 1:
             raise InputError(f"cv.test_share is {self.test_share}; it must be between 0 and 1.")
+        if not 0 < self.train_share <= 1:
+            raise InputError(f"cv.train_share is {self.train_share}; it must be above 0, up to 1.")
 
 
 @dataclass

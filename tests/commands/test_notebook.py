@@ -35,6 +35,7 @@ def test_dir_and_help_show_every_command():
         ("evaluate", "auroc"),
         ("explain_model", "Paths to patient"),
         ("compare", "auroc"),
+        ("pretrain", "gat_pretrained"),
         ("simulate", "30 days, seed 1"),
         ("simulate_source", "Wrote"),
     ],

@@ -12,6 +12,7 @@ from stm.data.features.encoder import as_text
 from stm.data.graphs.node_features import node_features
 from stm.data.graphs.snapshot_graph import snapshot_graph
 from stm.data.record.entities import KINDS
+from stm.data.simulation import simulate
 from stm.data.sources.files import read_cohort
 from stm.data.targets.build import build_task
 from stm.data.targets.features import feature_table
@@ -19,6 +20,7 @@ from stm.data.targets.folds import outer_folds
 from stm.learners.pretrained import INPUTS
 from stm.learners.spec import model_spec
 from stm.settings import settings_from
+from stm.study.pooled import PooledTask
 from stm.study.predictor import fit_predictor
 
 DAY = pd.Timedelta(days=1)
@@ -124,11 +126,14 @@ def test_the_comparison_notices_results_that_come_early(messy):
         assert_same_inputs(cohort, another_future(cohort, "2024-01-15", 0), early, "2024-01-15", ())
 
 
+def briefly(model):
+    spec, brief = model_spec(model), {"epochs": 3, "iterations": 8, "n_estimators": 4}
+    return spec.pinned({name: value for name, value in brief.items() if name in spec.params})
+
+
 def risks(cohort, model, settings, date, watched):
     """Tuned, calibrated risks and thresholds of the test targets up to `date`."""
-    task, spec = build_task(cohort, settings_from(settings)), model_spec(model)
-    brief = {"epochs": 3, "iterations": 8, "n_estimators": 4}
-    spec = spec.pinned({name: value for name, value in brief.items() if name in spec.params})
+    task, spec = build_task(cohort, settings_from(settings)), briefly(model)
     fold, day = outer_folds(task)[0], task.rows["day"].to_numpy()
     fit = fit_predictor(task, fold, spec, "cpu")
     assert fit.model.state is not None and len(fold.inner)
@@ -164,6 +169,76 @@ def test_every_models_tuned_risks_ignore_the_future(messy, model):
     }
     other = another_future(cohort, date, seed, messy(seed + 1, **size, names="new"), watched)
     assert_same_risks(cohort, other, model, settings, date, watched)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_forecasts_labels_and_weights_ignore_the_future(messy, seed):
+    size, date = {"clock": seed % 2, "days": 40, "patients": 30}, f"2024-01-{22 + seed}"
+    cohort, settings = messy(seed, **size), {"target": {"horizon_days": (2, 5, 9)[seed % 3]}}
+    other = another_future(cohort, date, seed, messy(seed + 1, **size, names="new"))
+    assert_same_inputs(cohort, other, settings, date, ())
+    before, after = (
+        rows[rows["known_day"] <= parse_day(date, "date")].filter(
+            regex="^(target_id|label|weight)$"
+        )
+        for rows in (build_task(each, settings_from(settings)).rows for each in (cohort, other))
+    )
+    assert before["label"].count() > 2
+    assert_frame_equal(before.reset_index(drop=True), after.reset_index(drop=True))
+
+
+@pytest.mark.parametrize("model", ["logistic", "stm_gnn", "stm_gnn_pretrained"])
+def test_tuned_forecasts_ignore_the_future(model):
+    cohort, future = (simulate("unit", seed, wards=2, days=90).cohort for seed in (0, 1))
+    settings = {"cv": {"test_starts": ["2024-03-01"]}, "tuning": {"trials": 2}}
+    settings["target"] = {"horizon_days": 7}
+    other = another_future(cohort, "2024-03-04", 0, future)
+    assert_same_risks(cohort, other, model, settings, "2024-03-04")
+
+
+def fitted_without(task, fold, held_out, model):
+    """A fold's risks, with the labels of `held_out` as they are and then turned round."""
+    label = task.rows["label"]
+    turned = task.changed(rows=task.rows.assign(label=label.mask(held_out, 1 - label)))
+    for each in (task, turned):
+        again = outer_folds(each)[fold]
+        fit = fit_predictor(each, again, briefly(model))
+        assert fit.model.state is not None and again.inner
+        yield fit.calibration, fit.risks(each, again.test).tolist()
+
+
+@pytest.mark.parametrize(
+    ("model", "target"),
+    [
+        ("logistic", {}),
+        ("stm_gnn", {"horizon_days": 3}),
+        ("stm_gnn_pretrained", {}),
+        ("gcn_in_ward", {"unit": "stay"}),
+    ],
+)
+@pytest.mark.parametrize("split", ["ward", "cohort"])
+def test_what_is_held_out_is_never_trained_tuned_or_calibrated_on(split, model, target):
+    cv = {"split": split, "inner_folds": 2}
+    settings = settings_from({"cv": cv, "target": target, "tuning": {"trials": 2}})
+    one, other, third = (
+        build_task(simulate("hospital", seed, wards=2, days=40).cohort, settings)
+        for seed in range(3)
+    )
+    if split == "ward":
+        task, stays, ward = one, one.cohort.stays, outer_folds(one)[1].ward
+        patients = one.rows["subject_id"].isin(stays["patient_id"][stays["ward_id"] == ward])
+        held_out = (one.rows["ward_id"] == ward) | patients
+        assert (patients & (one.rows["ward_id"] != ward)).any()
+    else:
+        task = PooledTask.joining([other, one])
+        held_out = task.rows.index >= len(other.rows)
+    before, after = fitted_without(task, int(split == "ward"), held_out, model)
+    assert before == after and len(set(before[1])) > 5
+    if split == "cohort":
+        # Any other cohort in its place gives the same model, which scores it as if it were alone.
+        swapped = PooledTask.joining([other, third])
+        fit = fit_predictor(swapped, outer_folds(swapped)[0], briefly(model))
+        assert fit.risks(one, one.labelled) == pytest.approx(before[1], abs=1e-6)
 
 
 @pytest.mark.parametrize("name", ["kpc-ltach", "neonatal-esbl"])

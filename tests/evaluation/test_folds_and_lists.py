@@ -27,7 +27,7 @@ def test_auroc_within_folds_equals_a_count_of_pairs(seed):
     rng = np.random.default_rng(seed)
     label, fold, weight = (rng.integers(most, size=40) for most in (2, 4, 3))
     risk, member = rng.integers(1, 6, 40) / 10, rng.random(40) < 0.8
-    forecast = Forecast(np.arange(40), label, risk, label, fold, fold)
+    forecast = Forecast(np.arange(40), label, risk, label, fold, fold, np.ones(40))
     found = measure(forecast, [member], weight[:, None] * 1.0, None)[0, :, 0]
     pairs = np.outer(weight * member * label, weight * member * (1 - label)) * (
         fold[:, None] == fold

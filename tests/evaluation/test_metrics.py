@@ -17,7 +17,12 @@ def measured(label, risk, decision=None, weight=None, knots=None):
     decision = risk >= 0.5 if decision is None else decision
     weight = np.ones(len(label)) if weight is None else weight
     forecast = Forecast(
-        np.arange(len(label)), label, risk, decision, *np.zeros((2, len(label)), int)
+        np.arange(len(label)),
+        label,
+        risk,
+        decision,
+        *np.zeros((2, len(label)), int),
+        np.ones(len(label)),
     )
     values = measure(forecast, [np.ones(len(label), bool)], weight[:, None] * 1.0, knots)
     return dict(zip(METRICS, values[0, :, 0], strict=True))
@@ -114,7 +119,7 @@ def test_curves_enclose_their_metrics():
 
 def test_curves_worked_by_hand():
     label, risk = np.array([1, 1, 0, 0, 1, 0]), np.array([0.9, 0.6, 0.6, 0.3, 0.2, 0.1])
-    one_day = Forecast(np.arange(6), label, risk, label, *np.zeros((2, 6), int))
+    one_day = Forecast(np.arange(6), label, risk, label, *np.zeros((2, 6), int), np.ones(6))
     assert np.interp(0.25, *curves.net_benefit(label, risk)) == pytest.approx((2 - 2 / 3) / 6)
     assert np.interp(1 / 3, *curves.screening([one_day])) == pytest.approx(1.5 / 3)
     assert curves.reliability(label, risk) == pytest.approx(

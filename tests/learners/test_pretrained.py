@@ -76,7 +76,7 @@ def test_pretraining_is_seeded_and_hospitals_in_a_batch_do_not_mix():
     assert all((a == b).all() for a, b in zip(first.parameters(), second.parameters(), strict=True))
 
     def total(group):
-        windows = batch(group, recipe)
+        windows = batch(group, recipe, first.history)
         chance = np.concatenate([each.chance for each in group])
         passes = zip(windows, first.unroll(windows), strict=True)
         return sum(logits[:, 0].detach().numpy() @ chance[w.nodes] for w, logits in passes)

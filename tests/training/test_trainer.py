@@ -59,15 +59,18 @@ def scripted(logits, label):
 def test_it_stops_by_the_pooled_loss_and_keeps_the_best_epoch():
     # Alone, the first would be best at epoch 2 and the second at epoch 4. Epoch 6 comes too late.
     trainers = [scripted([0, 3, 2, 0, 1, 9], 1.0), scripted([0, 0, -2, -3, -1, -9], 0.0)]
-    logits, best, ran = stop_early(trainers, Policy(patience=2))
+    logits, best, ran, curves = stop_early(trainers, Policy(patience=2))
     assert (logits.tolist(), best, ran) == ([[2, -2]], 3, 5)
+    epoch, _, validation = np.array(curves[0]).T
+    assert epoch.tolist() == [1, 2, 3, 4, 5]
+    assert validation[[0, 2]] == pytest.approx([np.log(2), np.log1p(np.exp(-2))])
 
 
 def test_a_policy_that_looks_less_often_still_looks_at_the_last_epoch():
     class Sparing(Policy):
         validate_every = 10
 
-    logits, best, ran = stop_early([scripted([1, 2, 3], 1.0)], Sparing(epochs=25))
+    logits, best, ran, _ = stop_early([scripted([1, 2, 3], 1.0)], Sparing(epochs=25))
     assert (logits, best, ran) == (3, 25, 25)
 
 

@@ -11,7 +11,7 @@ from hydra.errors import HydraException
 
 from stm.catalogue import GROUPS, exists
 from stm.commands.command import Command
-from stm.commands.experiments import ALIASES, OWN_WORDS
+from stm.commands.experiments import ALIASES, JOINING, OWN_WORDS
 from stm.errors import InputError
 from stm.keys import Config, classes_in, merged, nested
 
@@ -19,7 +19,19 @@ from stm.keys import Config, classes_in, merged, nested
 _MAPPINGS = re.compile(
     r"(data\.(?:tables|columns|words|names|subject_by_site|features))(?:\.(.+))?"
 )
-_TEXT = dict.fromkeys(["data.path", "model.name", "model.description", *GROUPS], str)
+_TEXT: Config = dict.fromkeys(
+    [
+        "data.path",
+        "data.cohort_name",
+        "model.name",
+        "model.description",
+        "model.pretrained",
+        "network",
+        *GROUPS,
+    ],
+    str,
+)
+_TEXT |= {"train_on": list[str]}
 
 
 def parse(words: Sequence[str], command: Command, multirun: bool) -> tuple[Config, list[str]]:
@@ -43,6 +55,8 @@ def parse(words: Sequence[str], command: Command, multirun: bool) -> tuple[Confi
             options = merged(options, {named[1]: _names(named[1], named[2], text)})
         elif not text:
             raise InputError(f"{key} has no value. Leave no space after the '='.")
+        elif word.startswith(f"{JOINING}="):
+            options[JOINING] = _items(text[1:-1] if _is_list(text) else text)
         elif len(values := _values(key, text, command, multirun)) == 1:
             options[key] = values[0]
         elif multirun:

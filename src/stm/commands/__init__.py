@@ -10,6 +10,7 @@ COMMANDS = {
     "evaluate": "evaluate",
     "explain": "explain_model",
     "report": "compare",
+    "pretrain": "pretrain",
     "simulate": "simulate_source",
 }
 """Each command's function, which lies in the module of the command's name, and is `stm.FUNCTION`.

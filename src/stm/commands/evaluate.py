@@ -4,11 +4,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from stm.commands.notes import checked, report_notes
 from stm.commands.report import Comparison, report, show
-from stm.commands.sources import Data, load_as_trained, with_intermediate
+from stm.commands.sources import Data, cohort_name, load_as_trained, with_intermediate
 from stm.data.cohort.time_rule import parse_day
 from stm.data.targets.build import build_task
 from stm.data.targets.folds import Fold
@@ -92,11 +90,20 @@ def evaluate(
         entries.append(Entry(spec, digest([asdict(predictor.calibration), risks.tolist()])))
         facts = {"parameters": {}, "fitted": True, "seconds": 0.0, "snapshot_passes": 0}
         table = prediction_table(task, rows, predictor, risks, fold.number)
-        outcomes[predictor.name] = Outcome(facts, table, pd.DataFrame())
+        outcomes[predictor.name] = Outcome(facts, table)
     folder = output_folder(output_dir, "evaluate")
     identity = {"data": cohort.fingerprint, "target": asdict(chosen.settings.target)}
     with claim(folder, identity | {"saved model": entries[-1].configuration}):
-        write_run(folder, task, entries, [fold], [outcomes], notes, split="external")
+        write_run(
+            folder,
+            task,
+            entries,
+            [fold],
+            [outcomes],
+            notes,
+            split="external",
+            cohort_name=cohort_name(data),
+        )
         return report([folder])
 
 

@@ -24,6 +24,8 @@ from stm.keys import Config, checked, leaves, merged, nested
 from stm.learners.spec import ModelSpec, model_spec
 
 PRIMARY = "options"
+JOINING = "+model"
+"""Models that join those of an experiment's sweep, where `model` would replace them."""
 ALIASES = {
     "hydra.run.dir": "output_dir",
     "hydra.sweep.dir": "output_dir",
@@ -96,6 +98,8 @@ class Composition:
         in_files: Any = OmegaConf.to_container(self._compose(*self.overrides(first)).sweep)
         # The groups come first, so that a sweep does all the seeds of one model together.
         sweep = dict.fromkeys(GROUPS) | in_files | self._sweep
+        if joining := sweep.pop(JOINING, None):
+            sweep["model"] = list(dict.fromkeys([*(sweep["model"] or ()), *joining]))
         sweep = {key: each for key, each in sweep.items() if each and self.command.takes(key)}
         return [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
 
@@ -128,6 +132,8 @@ class Composition:
         implied = choices.data in names("data") and implied_source(job["data"])
         if implied and implied != choices.data and not self._sweep.get("data"):
             return self._job(number, chosen | {"data": implied})
+        if choices.data not in names("data") and "data.path" not in self._given | chosen:
+            job["data"].setdefault("cohort_name", choices.data.rstrip("_"))
         # The default model is the one to train. Other commands use the model of their run.
         if not self.command.takes("model") or not ("model" in chosen or self.command.settings):
             return job | {"model": None}
@@ -141,7 +147,7 @@ class Composition:
             raise InputError("sweep is a mapping, such as {seed: [1, 2]}.")
         for key, value in content.items():
             is_model = key == "model" and any(k in ("_target_", "defaults") for k in listed(value))
-            if key in GROUPS and (not isinstance(value, Mapping) or is_model):
+            if key == JOINING or (key in GROUPS and (not isinstance(value, Mapping) or is_model)):
                 sweep = {key: value} | sweep
             elif key not in ("defaults", "sweep"):
                 values[key] = value
@@ -161,8 +167,8 @@ class Composition:
         options = [values] if isinstance(values, Mapping) else listed(values)
         if values is not None and not options:
             raise InputError(f"There is nothing to sweep over: {key} is an empty list.")
-        if key in GROUPS:
-            return [self._choice(key, each, folders) for each in options]
+        if key in (*GROUPS, JOINING):
+            return [self._choice(key.lstrip("+"), each, folders) for each in options]
         for each in options:  # A mistake is refused even if this command has no use for the key.
             self._values({key: each})
         return plain(options)

@@ -23,6 +23,7 @@ from stm.explain.scored_rows import MAX_HISTORY, ScoredRows, choose_rows
 from stm.report.explain.summary import show
 from stm.settings import Target
 from stm.study.drift import differences
+from stm.study.lineup import data_identity
 from stm.study.model_folder import open_model
 from stm.study.predictor import Predictor
 from stm.study.run_folder import claim
@@ -90,7 +91,7 @@ def explain_model(
 
     folder = None if output_dir is None else Path(output_dir).expanduser()
     identity = {
-        "data": [cohort.fingerprint, cohort.options.result_delay_days],
+        "data": data_identity(cohort),
         "model": scored and scored.risks(scored.task).round(6).tolist(),
         "paths": tracing and asdict(tracing),
         "top": top,

@@ -48,8 +48,8 @@ def compare(
         output_dir = folders[0] if len(folders) == 1 else output_folder(None, "report")
 
     comparison = Comparison(sections, failures, output_dir, page, [run.folder for run in found])
-    write_csv(comparison.metrics, output_dir / "metrics.csv")
-    write_csv(comparison.differences, output_dir / "differences.csv")
+    for name, table in comparison.tables.items():
+        write_csv(table, output_dir / name)
     if page:
         from stm.report.page import write_page
 

@@ -23,7 +23,16 @@ Data = Cohort | str | Path | Mapping[str, Any]
 
 READ_OPTIONS = asdict(ReadOptions())
 # An experiment sets these for its own source, and may then be run with another.
-_SOURCE_KEYS = ("source", "preset", "seed", "simulation", "cache", "version")
+_SOURCE_KEYS = (
+    "source",
+    "preset",
+    "seed",
+    "simulation",
+    "cache",
+    "version",
+    "mirror",
+    "cohort_name",
+)
 DATA_KEYS = ("path", "confirmed", *_SOURCE_KEYS, *READ_OPTIONS)
 _NO_PATH = (
     "Say where your tables are: data.path=FOLDER_OR_FILE\n"
@@ -53,8 +62,38 @@ def data_keys(data: Any) -> Config:
         raise InputError("data.simulation is a mapping. Write it as data.simulation.NAME=VALUE.")
     if keys.get("source") not in (None, *names("data")):
         return dict(keys)
-    packaged = read_config(find("data", implied_source(keys) or "swabs"))["data"]
+    packaged = _packaged(implied_source(keys) or "swabs")
     return {**packaged, **keys, "source": packaged["source"]}
+
+
+def beside(data: Config | Cohort, other: Data) -> Config | Cohort:
+    """A further cohort. If it is just a path, it is read with the same options as `data`."""
+    if isinstance(other, Cohort):
+        return other
+    is_path = not isinstance(other, Mapping) and isinstance(data_choice(other), Mapping)
+    shared = data.items() if is_path and not isinstance(data, Cohort) else ()
+    return {key: value for key, value in shared if key in READ_OPTIONS} | data_keys(other)
+
+
+def cohort_name(data: Data) -> str:
+    """As given in `data`, or else the last part of `data.path`."""
+    if isinstance(data, Cohort):
+        return data.origin.name
+    keys = data_keys(data)
+    paths = [Path(str(path)).expanduser() for path in listed(keys.get("path"))]
+    ends = [path.name if path.name not in ("", "..") else path.resolve().name for path in paths]
+    packaged = (
+        name for name in names("data") if _packaged(name).items() >= _choosing(keys).items()
+    )
+    return str(keys.get("cohort_name") or " + ".join(ends) or next(packaged, keys["source"]))
+
+
+def _packaged(name: str) -> Config:
+    return read_config(find("data", name))["data"]
+
+
+def _choosing(keys: Config) -> Config:
+    return {key: keys[key] for key in ("source", "name", "version") if key in keys}
 
 
 def implied_source(keys: Mapping[str, Any]) -> str | None:
@@ -94,6 +133,7 @@ def load_cohort(
     for key in keys.keys() - {*takes, *_SOURCE_KEYS}:
         if key != "path" or keys[key] is not None:
             hint = suggestion(f"data.{key}", [f"data.{name}" for name in (*takes, *READ_OPTIONS)])
+            hint += " For files of your own, add data=swabs." * (key == "path")
             raise InputError(f"{keys['source']} has no option 'data.{key}'.{hint}")
     keys["options"] = updated(ReadOptions(), merged(remembered or {}, changes))
     for key, each in takes.items():

@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # For editors and the API reference, which do not run `export
     from stm.data.simulation import simulate as simulate
     from stm.data.sources.files import read_cohort as read_cohort
     from stm.data.sources.mimic import read_mimic as read_mimic
+    from stm.data.sources.open_cohorts import open_cohort as open_cohort
     from stm.data.targets.build import build_task as build_task
 
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "ReadOptions": ".options",
     "read_cohort": ".sources.files",
     "read_mimic": ".sources.mimic",
+    "open_cohort": ".sources.open_cohorts",
     "simulate": ".simulation",
     "simulated_cohort": ".simulation.source",
     "build_task": ".targets.build",

@@ -10,7 +10,7 @@ from stm.evaluation.bootstrap import Forecast
 
 STRATUM = "stratum_"
 REQUIRED = ("model", "seed", "target_id", "label", "risk", "decision", "group")
-OPTIONAL = ("fold", "time", "known_positive")
+OPTIONAL = ("fold", "time", "known_positive", "weight")
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,14 @@ class AlignedPredictions:
 
     group: np.ndarray
     label: np.ndarray
+    weight: np.ndarray
     strata: dict[str, np.ndarray]
     forecasts: dict[str, list[Forecast]]
+    seeds: dict[str, list[int]]
+
+    @property
+    def prevalence(self) -> float:
+        return float(np.average(self.label, weights=self.weight))
 
     def answered(self, model: str) -> np.ndarray:
         """Which targets the model answered, as (seeds, targets)."""
@@ -41,6 +47,7 @@ def align(predictions: pd.DataFrame) -> AlignedPredictions:
             "The predictions give one target_id two different labels. "
             "Score runs on different targets separately."
         )
+    weight = targets["weight"].to_numpy(np.float64) if "weight" in targets else np.ones(len(label))
     strata = {"all": np.ones(len(targets), dtype=bool)}
     for column in targets.columns:
         if column.startswith(STRATUM) and (targets[column] == 1).any():
@@ -56,6 +63,7 @@ def align(predictions: pd.DataFrame) -> AlignedPredictions:
 
     answers = predictions[["risk", "decision"]].to_numpy(dtype=np.float64).T
     forecasts: dict[str, list[Forecast]] = {model: [] for model in predictions["model"].unique()}
+    seeds: dict[str, list[int]] = {model: [] for model in forecasts}
     for (model, seed), rows in sorted(predictions.groupby(["model", "seed"]).indices.items()):
         if np.bincount(position[rows]).max() > 1:
             raise InputError(
@@ -66,8 +74,9 @@ def align(predictions: pd.DataFrame) -> AlignedPredictions:
         lined[:, position[rows]] = answers[:, rows]
         fold = np.zeros(len(targets), np.int64)
         fold[position[rows]] = pd.factorize(tested_in[rows], use_na_sentinel=False)[0]
-        forecasts[model].append(Forecast(group, label, risk, decision, fold, listed_on))
-    return AlignedPredictions(group, label, strata, forecasts)
+        forecasts[model].append(Forecast(group, label, risk, decision, fold, listed_on, weight))
+        seeds[model].append(seed)
+    return AlignedPredictions(group, label, weight, strata, forecasts, seeds)
 
 
 def check(predictions: pd.DataFrame, source: str = "The predictions table") -> None:
@@ -78,10 +87,13 @@ def check(predictions: pd.DataFrame, source: str = "The predictions table") -> N
     if predictions.empty:
         raise InputError(f"{source} has no rows, so there is nothing to score.")
     rules = dict.fromkeys(REQUIRED, "a value") | dict.fromkeys(("label", "decision"), "0 or 1")
+    rules |= {"weight": "a number above 0"} if "weight" in predictions else {}
     for name, wanted in (rules | {"risk": "a probability from 0 to 1"}).items():
         column = predictions[name]
         if name == "risk":
             valid = pd.to_numeric(column, errors="coerce").between(0, 1)
+        elif name == "weight":
+            valid = pd.to_numeric(column, errors="coerce").between(0, np.inf, "neither")
         elif name in ("label", "decision"):
             valid = pd.to_numeric(column, errors="coerce").astype(float).isin([0, 1])
         else:

@@ -37,6 +37,7 @@ class Forecast:
     Attributes:
         fold: the outer fold in which each target was tested, from 0.
         listed_on: a code for the day whose screening list ranks it; -1 for a known positive.
+        weight: what each target counts for, which is more than 1 if it stands for censored ones.
     """
 
     group: np.ndarray
@@ -45,6 +46,7 @@ class Forecast:
     decision: np.ndarray
     fold: np.ndarray
     listed_on: np.ndarray
+    weight: np.ndarray
 
 
 def resample(group: np.ndarray, resamples: int, seed: int) -> Iterator[np.ndarray]:
@@ -123,8 +125,8 @@ def measure(
             )
             found |= _list_yields(forecast, strata[index] & answered, weights)
             count = positives.count + negatives.count
-            skipped = forecast.group[strata[index] & ~answered]
-            missing = _totals(skipped, [(0, 1)], 1, weights)[0] if len(skipped) else 0
+            skipped = np.flatnonzero(strata[index] & ~answered)
+            missing = _totals(forecast, skipped, [(0, 1)], 1, weights)[0] if len(skipped) else 0
             found["coverage"] = ratio(count, count + missing)
             values[index] = [found[name] for name in METRICS]
     return values
@@ -150,12 +152,12 @@ class _Folds:
         if len(self._starts) == 2:
             return None
         return running_total(
-            _totals(self._forecast.group[rows], [(self._slot[rows], 1)], self._size, weights)
+            _totals(self._forecast, rows, [(self._slot[rows], 1)], self._size, weights)
         )
 
     def auroc(self, rows: np.ndarray, passed: np.ndarray, weights: np.ndarray) -> np.ndarray:
         slots, own = np.unique(self._slot[rows], return_inverse=True)
-        positives = _totals(self._forecast.group[rows], [(own, 1)], len(slots), weights)
+        positives = _totals(self._forecast, rows, [(own, 1)], len(slots), weights)
         cuts = np.searchsorted(slots, self._starts)
         right, pairs = np.zeros((2, weights.shape[1]))
         for fold, (start, stop) in enumerate(pairwise(cuts)):
@@ -177,7 +179,7 @@ def _list_yields(
     rows, chances = rows[chances[-1] > 0], chances[:, chances[-1] > 0]
     amounts = [*chances, *(chances * forecast.label[rows])]
     swabs, found = np.split(
-        _totals(forecast.group[rows], list(enumerate(amounts)), len(amounts), weights), 2
+        _totals(forecast, rows, list(enumerate(amounts)), len(amounts), weights), 2
     )
     return dict(zip(LIST_YIELDS, 100 * ratio(found, swabs), strict=True))
 
@@ -215,20 +217,22 @@ def _tally(
         (first_knot + below + 1, share),
         (first_slot + slot, 1),
     ]
-    totals = _totals(forecast.group[rows], entries, first_slot + slots, weights)
+    totals = _totals(forecast, rows, entries, first_slot + slots, weights)
     unflagged, flagged, squared_error, loss = totals[:first_knot].astype(np.float64)
     by_knot, by_slot = totals[first_knot : first_slot - 1], totals[first_slot:]
     return _Tally(unflagged + flagged, flagged, squared_error, loss, knots, by_knot, by_slot)
 
 
 def _totals(
-    group: np.ndarray, entries: Sequence[tuple], size: int, weights: np.ndarray
+    forecast: Forecast, rows: np.ndarray, entries: Sequence[tuple], size: int, weights: np.ndarray
 ) -> np.ndarray:
     """Add each row's (place, amount) entries, times its group's weights, to `size` totals."""
+    group = forecast.group[rows]
     place = np.empty((len(group), len(entries)), dtype=np.int32)
     amount = np.empty(place.shape, dtype=weights.dtype)
     for column, entry in enumerate(entries):
         place[:, column], amount[:, column] = entry
+    amount *= forecast.weight[rows, None]
     starts = np.zeros(len(weights) + 1, dtype=np.int32)
     np.cumsum(np.bincount(group, minlength=len(weights)) * len(entries), out=starts[1:])
     return csc_array((amount.ravel(), place.ravel(), starts), (size, len(weights))) @ weights

@@ -35,6 +35,9 @@ DECISION = (
 CALIBRATION = ("calibration_slope", "calibration_intercept")
 METRICS = (*RANKING, *LIST_YIELDS, *DECISION, "brier", "log_loss", *CALIBRATION, "coverage")
 
+Weight = np.ndarray | float
+"""What each row counts for."""
+
 _EPSILON = np.finfo(np.float64).eps
 
 
@@ -146,11 +149,13 @@ def decision_metrics(
     }
 
 
-def counts_by_risk(label: ArrayLike, risk: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+def counts_by_risk(
+    label: ArrayLike, risk: ArrayLike, weight: Weight = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
     """The positives and the negatives at each distinct risk, highest first."""
     _, level = np.unique(-np.asarray(risk, dtype=np.float64), return_inverse=True)
-    positive = np.bincount(level, weights=np.asarray(label) == 1)
-    return positive, np.bincount(level) - positive
+    positive = np.asarray(label) == 1
+    return np.bincount(level, positive * weight), np.bincount(level, ~positive * weight)
 
 
 def places_in_lists(day: np.ndarray, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -168,23 +173,23 @@ def chance_screened(places: tuple[np.ndarray, np.ndarray], share: float) -> np.n
     return ((share - start) / (end - start)).clip(0, 1)
 
 
-def auroc(label: ArrayLike, risk: ArrayLike) -> float:
+def auroc(label: ArrayLike, risk: ArrayLike, weight: Weight = 1.0) -> float:
     """The chance that a positive outranks a negative, a tie counting half."""
     if np.isnan(np.asarray(risk, dtype=np.float64)).any():
         return np.nan
-    positive, negative = (count[:, None].astype(float) for count in counts_by_risk(label, risk))
+    positive, negative = (count[:, None] for count in counts_by_risk(label, risk, weight))
     reached = negative.cumsum(axis=0)
     ranking = Ranking(positive, reached - negative, reached, positive.sum(0), negative.sum(0))
     return float(ranking.auroc()[0])
 
 
-def log_loss(label: ArrayLike, risk: ArrayLike) -> float:
+def log_loss(label: ArrayLike, risk: ArrayLike, weight: Weight = 1.0) -> float:
     losses = surprise(label, risk)
-    return float(losses.mean()) if losses.size else np.nan
+    return float((losses * weight).mean() / np.mean(weight)) if losses.size else np.nan
 
 
-def balanced_accuracy(label: ArrayLike, decision: ArrayLike) -> float:
+def balanced_accuracy(label: ArrayLike, decision: ArrayLike, weight: Weight = 1.0) -> float:
     positive, flagged = np.asarray(label) == 1, np.asarray(decision) == 1
     counts = (positive & flagged, ~positive & flagged, positive, ~positive)
-    values = decision_metrics(*(rows.sum(dtype=np.float64) for rows in counts))
+    values = decision_metrics(*(np.sum(rows * weight) for rows in counts))
     return float(values["balanced_accuracy"])

@@ -18,16 +18,31 @@ _DIFFERENCES = ("model", "reference", "stratum", "metric", "difference", "ci_low
 
 @dataclass(frozen=True)
 class Scores:
-    """Each model's values (strata, metrics), and its draws on resamples shared by all models."""
+    """Each model's values (strata, metrics), and its draws on resamples shared by all models.
+
+    Attributes:
+        by_seed: its values under each seed, of which `values` is the mean.
+    """
 
     aligned: AlignedPredictions
     values: dict[str, np.ndarray]
     draws: dict[str, np.ndarray]
+    by_seed: dict[str, dict[int, np.ndarray]]
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
         """A row per model, stratum and metric. `reason` says why a cell is blank."""
         return pd.concat([self._metrics_of(model) for model in self.values], ignore_index=True)
+
+    @cached_property
+    def seeds(self) -> pd.DataFrame:
+        """A row per model, seed, stratum and metric."""
+        tables = {
+            (model, seed): self._cells().assign(value=values.ravel())
+            for model, seeds in self.by_seed.items()
+            for seed, values in seeds.items()
+        }
+        return pd.concat(tables, names=["model", "seed"]).reset_index([0, 1]).reset_index(drop=True)
 
     @cached_property
     def differences(self) -> pd.DataFrame:
@@ -55,17 +70,15 @@ class Scores:
         joined = pd.concat(tables).query("metric != 'coverage'")
         return joined[[*_DIFFERENCES, "p_value"]].reset_index(drop=True)
 
-    def _table(self, name: str, values: np.ndarray, draws: np.ndarray) -> pd.DataFrame:
-        low, high = (np.where(np.isnan(values), np.nan, end) for end in interval(draws))
+    def _cells(self) -> pd.DataFrame:
+        strata = list(self.aligned.strata)
         return pd.DataFrame(
-            {
-                "stratum": np.repeat(list(self.aligned.strata), len(METRICS)),
-                "metric": np.tile(METRICS, len(self.aligned.strata)),
-                name: values.ravel(),
-                "ci_low": low.ravel(),
-                "ci_high": high.ravel(),
-            }
+            {"stratum": np.repeat(strata, len(METRICS)), "metric": np.tile(METRICS, len(strata))}
         )
+
+    def _table(self, name: str, values: np.ndarray, draws: np.ndarray) -> pd.DataFrame:
+        low, high = (np.where(np.isnan(values), np.nan, end).ravel() for end in interval(draws))
+        return self._cells().assign(**{name: values.ravel()}, ci_low=low, ci_high=high)
 
     def _metrics_of(self, model: str) -> pd.DataFrame:
         table = self._table("value", self.values[model], self.draws[model])
@@ -91,7 +104,8 @@ class Scores:
             & bool(self.draws[model].size),
         }
         table["reason"] = np.select(list(reasons.values()), list(reasons), "")
-        return table
+        seeds = [values.ravel() for values in self.by_seed[model].values()]
+        return table.assign(seed_sd=np.std(seeds, axis=0, ddof=1) if len(seeds) > 1 else np.nan)
 
 
 def score(predictions: pd.DataFrame, resamples: int = 1000, seed: int = 0) -> Scores:
@@ -109,12 +123,13 @@ def score(predictions: pd.DataFrame, resamples: int = 1000, seed: int = 0) -> Sc
     strata = list(distinct.values())
     same_as = [list(distinct).index(member.tobytes()) for member in aligned.strata.values()]
 
-    def over_seeds(model: str, weights: np.ndarray, knots: int | None) -> np.ndarray:
+    def each_seed(model: str, weights: np.ndarray, knots: int | None) -> np.ndarray:
         seeds = [measure(each, strata, weights, knots) for each in aligned.forecasts[model]]
-        return np.mean(seeds, axis=0)[same_as]
+        return np.array(seeds)[:, same_as]
 
-    as_observed = np.ones((groups, 1))
-    values = {model: over_seeds(model, as_observed, None)[..., 0] for model in aligned.forecasts}
+    observed = {m: each_seed(m, np.ones((groups, 1)), None)[..., 0] for m in aligned.forecasts}
+    values = {model: each.mean(axis=0) for model, each in observed.items()}
+    by_seed = {m: dict(zip(aligned.seeds[m], observed[m], strict=True)) for m in observed}
     shape = (len(same_as), len(METRICS), resamples)
     draws = {model: np.full(shape, np.nan, dtype=np.float32) for model in values}
     done = 0
@@ -122,9 +137,9 @@ def score(predictions: pd.DataFrame, resamples: int = 1000, seed: int = 0) -> Sc
     for weights in resample(aligned.group, resamples if groups > 1 else 0, seed):
         block = slice(done, done + weights.shape[1])
         for model in values:
-            draws[model][..., block] = over_seeds(model, weights, KNOTS)
+            draws[model][..., block] = each_seed(model, weights, KNOTS).mean(axis=0)
         done = block.stop
-    return Scores(aligned, values, draws)
+    return Scores(aligned, values, draws, by_seed)
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -38,11 +38,11 @@ def permutation_importance(
     scored: ScoredRows, seed: int = 0, repeats: int | None = None
 ) -> Importance:
     """The features are the columns of the tables that the model's learners name in `view`."""
-    features, labels = _Features(scored), scored.labels
+    features, labels, weights = _Features(scored), scored.labels, scored.task.weights[scored.rows]
 
     def score(task: Task) -> Floats:
         risks = scored.risks(task)
-        return np.array([-auroc(labels, risks), log_loss(labels, risks)])
+        return np.array([-auroc(labels, risks, weights), log_loss(labels, risks, weights)])
 
     intact = score(features.copy([]))
     repeats = repeats or (FEWER_REPEATS if len(scored.task.rows) > LARGE_TASK else REPEATS)

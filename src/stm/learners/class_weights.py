@@ -8,16 +8,21 @@ from stm.arrays import Floats, Ints
 from stm.data.targets.task import Task
 
 
-def log_odds(labels: Floats) -> float:
+def log_odds(labels: Floats, weights: Floats) -> float:
     """Of a positive, smoothed so that it is finite for one class or none."""
-    return float(np.log((labels.sum() + 0.5) / (len(labels) - labels.sum() + 0.5)))
+    positive = (labels * weights).sum()
+    return float(np.log((positive + 0.5) / (weights.sum() - positive + 0.5)))
+
+
+def log_odds_of(task: Task, rows: Ints) -> float:
+    return log_odds(task.rows["label"].to_numpy()[rows], task.weights[rows])
 
 
 def prior_log_odds(task: Task, train: Ints) -> dict[str, float]:
     """For each node type. Adding them to a balanced model's output undoes the weights."""
-    label, (codes, names) = task.rows["label"].to_numpy()[train], _node_types(task, train)
-    priors = dict.fromkeys(("clinical", "environmental"), log_odds(label))
-    return priors | {name: log_odds(label[codes == code]) for code, name in enumerate(names)}
+    codes, names = _node_types(task, train)
+    priors = dict.fromkeys(("clinical", "environmental"), log_odds_of(task, train))
+    return priors | {name: log_odds_of(task, train[codes == k]) for k, name in enumerate(names)}
 
 
 def for_rows(task: Task, by_type: dict[str, float], rows: Ints) -> Floats:
@@ -30,7 +35,7 @@ def _node_types(task: Task, rows: Ints) -> tuple[Ints, Iterable[str]]:
 
 
 def balancing_weights(task: Task, train: Ints) -> Floats:
-    """Each class carries half of its node type's weight. The mean is about 1."""
+    """Each class carries half of its node type's weight."""
     prior = for_rows(task, prior_log_odds(task, train), train)
     sign = np.where(task.rows["label"].to_numpy()[train] == 1, -1, 1)
-    return (1 + np.exp(sign * prior)) / 2
+    return task.weights[train] * (1 + np.exp(sign * prior)) / 2

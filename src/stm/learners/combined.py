@@ -49,6 +49,10 @@ class Combination(Learner[Fits, Pair]):
         ]
         return tuple(one for view in views for one in (view if isinstance(view, tuple) else [view]))
 
+    def share(self, task: Task, params: Mapping[str, Any]) -> None:
+        for each, part in zip(self.learners, self.parts, strict=True):
+            each.share(task, part.params)
+
     def graph_kind(self, task: Task, params: Mapping[str, Any]) -> str:
         return self.learners[0].graph_kind(task, self.parts[0].params)
 
@@ -86,7 +90,8 @@ class Blend(Combination):
         task, fold, first, second = data
         label = task.rows["label"].to_numpy()[fold.validated]
         mixes = first.inner_logits + _WEIGHTS[:, None] * (second.inner_logits - first.inner_logits)
-        best = (surprise(label, expit(mixes)).sum(axis=1) + _RELUCTANCE * _WEIGHTS**2).argmin()
+        losses = (surprise(label, expit(mixes)) * task.weights[fold.validated]).sum(axis=1)
+        best = (losses + _RELUCTANCE * _WEIGHTS**2).argmin()
         chosen = {**first.params, "blend": round(float(_WEIGHTS[best]), 2)}
         return [Validation(mixes[best], trial.but(**chosen)) for trial in trials]
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -19,7 +19,7 @@ from stm.errors import InputError
 from stm.learners.class_weights import for_rows, prior_log_odds
 from stm.learners.learner import Learner
 from stm.learners.spec import ModelSpec, model_spec
-from stm.learners.tuning import tune
+from stm.learners.tuning import CURVE_COLUMNS, tune
 from stm.memory import release_memory
 from stm.output import read_json, write_json
 
@@ -67,6 +67,7 @@ class Model:
             "blend_with": (spec.blend_with and model_spec(spec.blend_with).built_in)
             or bool(spec.blend_with),
             "fed_by": (spec.fed_by and model_spec(spec.fed_by).built_in) or bool(spec.fed_by),
+            "pretrained": bool(spec.pretrained),
             "fitted": self.state is not None,
             "priors": self.priors,
             "learnt": self.learnt,
@@ -92,6 +93,8 @@ class Model:
             *(getattr(own, "features", None) or ()),
         }:
             find_block(name, may_import=False)
+        # The model holds its own copy of any pretrained weights.
+        parts["pretrained"] = "saved" if about.get("pretrained") else None
         return cls.opened(replace(spec, features=about["features"], **parts), about, folder, device)
 
     @classmethod
@@ -135,6 +138,7 @@ class Fit:
     trials: pd.DataFrame
     passes: int = 0
     seconds: float = 0.0
+    curves: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=CURVE_COLUMNS))
 
 
 _FITS: WeakKeyDictionary[Fold, list[tuple[ModelSpec, Fit]]] = WeakKeyDictionary()
@@ -150,7 +154,10 @@ def fit(task: Task, fold: Fold, spec: ModelSpec, device: str) -> Fit:
 
 def _fit(task: Task, fold: Fold, spec: ModelSpec, device: str) -> Fit:
     started, learner = time.perf_counter(), spec.learner(device)
-    priors, train = prior_log_odds(task, fold.train), task.rows.iloc[fold.train]
+    priors, train = (
+        prior_log_odds(task, fold.train),
+        task.rows[["node_type", "label"]].iloc[fold.train],
+    )
     learnt = sorted(train["node_type"].unique()) if learner.needs_labels else priors
     model = Model(spec, learner, None, priors, tuple(learnt))
     if learner.needs_labels and not 0 < train["label"].sum() < len(train):
@@ -163,6 +170,7 @@ def _fit(task: Task, fold: Fold, spec: ModelSpec, device: str) -> Fit:
         release_memory()
         state, passes = learner.fit(data, tuned.best.trial)
     params, seconds = dict(tuned.best.trial.params), time.perf_counter() - started
+    refit = [("refit", None, True, k, loss, math.nan) for k, loss in enumerate(learner.losses, 1)]
     return Fit(
         replace(model, state=state),
         tuned.best.logits,
@@ -170,4 +178,5 @@ def _fit(task: Task, fold: Fold, spec: ModelSpec, device: str) -> Fit:
         tuned.trials,
         tuned.passes + passes,
         seconds,
+        pd.DataFrame([*tuned.curves, *refit], columns=CURVE_COLUMNS),
     )

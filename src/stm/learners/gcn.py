@@ -48,7 +48,7 @@ class Options(Policy):
 
     def under(self, task: Task) -> "Options":
         """With the defaults that depend on the protocol. In hindsight they are the study's."""
-        hindsight = as_stay_task(task).hindsight
+        hindsight = as_stay_task(task.parts[-1]).hindsight
         return replace(
             self,
             own_features=not hindsight if self.own_features is None else self.own_features,

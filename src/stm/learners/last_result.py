@@ -10,7 +10,7 @@ import pandas as pd
 from stm.arrays import Floats, Ints
 from stm.data.targets.folds import Fold
 from stm.data.targets.task import Task
-from stm.learners.class_weights import log_odds
+from stm.learners.class_weights import log_odds_of
 from stm.learners.learner import Learner, Trial, Validation
 from stm.output import read_json, write_json
 
@@ -56,7 +56,7 @@ class LastResultLearner(Learner[tuple[Task, Fold], list[float]]):
 
 
 def _rates(task: Task, train: Ints) -> list[float]:
-    label, last = task.rows["label"].to_numpy()[train], _last(task, train)
-    others = log_odds(label[last == 0])
+    last = _last(task, train)
+    others = log_odds_of(task, train[last == 0])
     # A few carriers who happened to clear must not turn the rule on its head.
-    return [others, max(log_odds(label[last == 1]), others + 0.1)]
+    return [others, max(log_odds_of(task, train[last == 1]), others + 0.1)]

@@ -37,12 +37,14 @@ class Validation:
         trial: what to refit, if this trial wins: its parameters with, say, the best epoch.
         passes: training snapshots x epochs, over its fits.
         penalty: a total log loss to hold against the trial, as a prior on its parameters.
+        curve: rows of an epoch, the training loss in it, and the validation loss after it.
     """
 
     logits: Floats
     trial: Trial
     passes: int = 0
     penalty: float = 0.0
+    curve: Sequence[Sequence[float]] = ()
 
 
 class Learner(ABC, Generic[Data, State]):
@@ -59,6 +61,8 @@ class Learner(ABC, Generic[Data, State]):
     """The blocks that the model's config lists, to pass to `feature_table` or `node_features`."""
     parts: "Sequence[ModelSpec]" = ()
     """The models that this one combines. Each is tuned by itself."""
+    losses: Sequence[float] = ()
+    """The training loss in each epoch of the last `fit`."""
 
     def __init__(self, device: str = "cpu") -> None:
         self.device = device
@@ -90,6 +94,10 @@ class Learner(ABC, Generic[Data, State]):
     @abstractmethod
     def load(self, folder: Path) -> State:
         """Read what `save` wrote, running nothing that the files name."""
+
+    def share(self, task: Task, params: Mapping[str, Any]) -> None:
+        """Before the folds part ways, work out whatever follows from the view for them all."""
+        self.view(task, params)
 
     def graph_kind(self, task: Task, params: Mapping[str, Any]) -> str:
         """What `graph.kind=auto` means for this model and task."""

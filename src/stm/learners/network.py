@@ -14,8 +14,14 @@ from torch import nn
 
 from stm.arrays import Floats, Ints
 from stm.data.features.encoder import Encoder
-from stm.data.graphs.node_features import NodeFeatures, encode_nodes, fit_encoders, node_features
-from stm.data.graphs.snapshot_graph import SnapshotGraph, snapshot_graph
+from stm.data.graphs.node_features import (
+    Encoded,
+    NodeFeatures,
+    encode_nodes,
+    fit_encoders,
+    node_features,
+)
+from stm.data.graphs.snapshot_graph import NODE_TYPES, SnapshotGraph, snapshot_graph
 from stm.data.targets.folds import Fold, Split
 from stm.data.targets.task import Task
 from stm.learners.class_weights import for_rows, prior_log_odds
@@ -24,11 +30,10 @@ from stm.learners.network_files import load_network, save_network
 from stm.learners.neural import TRAINING, Feed, NeuralLearner, Prepared
 from stm.memory import release_memory
 from stm.models.batching.waves import Window, schedule
-from stm.models.layers.ordinary import adapt_layers
 from stm.models.snapshot_network import SnapshotNetwork
 from stm.output import read_json, write_json
-from stm.training.own_networks import examine
-from stm.training.repeatable import repeatable
+from stm.training.own_networks import built, examine
+from stm.training.repeatable import repeatable, seeded
 from stm.training.trainer import Batches
 
 MAX_WINDOW_LOAD = 200_000
@@ -48,8 +53,7 @@ class Training(Prepared):
         return {name: len(encoder.names) for name, encoder in self.encoders.items()}
 
     @property
-    def x(self) -> dict[str, NDArray[np.float32]]:
-        """Not kept, since the windows hold a copy."""
+    def x(self) -> dict[str, Encoded]:
         return encode_nodes(self.features, self.encoders, self.nodes)
 
 
@@ -73,10 +77,16 @@ class NetworkLearner(NeuralLearner[Trained]):
 
     def graph_kind(self, task: Task, params: Mapping[str, Any]) -> str:
         graph, by_stay = task.settings.graph, task.settings.target.unit == "stay"
-        if not (self.uses_graph and by_stay) or (task.record.stays["room"] >= 0).any():
+        has_rooms = any((part.record.stays["room"] >= 0).any() for part in task.parts)
+        if not (self.uses_graph and by_stay) or has_rooms:
             return "snapshots"
         # With no rooms, patients meet only through the memory of their ward's node.
         return "snapshots" if graph.nodes == "present" and self._has_memory(params) else "stays"
+
+    def try_out(self, params: Mapping[str, Any]) -> None:
+        """Refuse now what would be refused after hours of other work."""
+        with seeded(0):
+            built(self.network, _architecture(dict.fromkeys(NODE_TYPES[:2], 3), params))
 
     def _has_memory(self, params: Mapping[str, Any]) -> bool:
         with torch.device("meta"):
@@ -90,10 +100,7 @@ class NetworkLearner(NeuralLearner[Trained]):
         return Training(task, fold, encoders, {}, features, nodes)
 
     def build(self, data: Training, trial: Trial) -> Any:
-        network = self.network(**_architecture(data.in_channels, trial.params))
-        adapt_layers(network, replica_axis=False)
-        examine(network, data.in_channels)
-        return network
+        return built(self.network, _architecture(data.in_channels, trial.params))
 
     def groups(self, data: Training, trials: Sequence[Trial]) -> Iterator[list[int]]:
         """Trials that differ only in their optimiser's settings, as many as memory allows."""
@@ -164,17 +171,17 @@ def _architecture(in_channels: dict[str, int], params: Mapping[str, Any]) -> dic
 def replay(
     network: SnapshotNetwork,
     graph: SnapshotGraph,
-    x: Mapping[str, NDArray[np.float32]],
+    x: Mapping[str, Encoded],
     rows: Ints,
     device: str,
-) -> tuple[Floats, Floats]:
+) -> tuple[Floats, NDArray[np.float32]]:
     """Run through the history; return the logits of `rows`, and what they were read out from."""
     # Later snapshots share waves with earlier ones. In double precision, the rounding that this
     # changes, or that more threads do, stays far below the digits that we report.
     network = copy.deepcopy(network).to(device, torch.float32).eval()
     asked = np.full(sum(map(len, x.values())), -1)
     asked[graph.node_of_row[rows]] = np.arange(len(rows))
-    logits, outs = np.empty(len(rows)), np.empty((len(rows), 0))
+    logits, outs = np.empty(len(rows)), np.empty((len(rows), 0), np.float32)
     with repeatable(device, one_thread=False), torch.no_grad():
         # The buffer stays in single precision, as it is most of the memory used.
         buffer = network.memory_buffer(len(asked))
@@ -183,7 +190,7 @@ def replay(
             here = np.flatnonzero(asked[window.nodes] >= 0)
             out, at = network.represent(window, buffer)[here], asked[window.nodes[here]]
             logits[at] = network.read_out(out, window.node_type[here])[:, 0].cpu().numpy()
-            outs = outs if outs.shape[1] else np.empty((len(rows), out.shape[2]))
+            outs = outs if outs.shape[1] else np.empty((len(rows), out.shape[2]), np.float32)
             outs[at] = out[:, 0].cpu().numpy()
     return logits, outs
 
@@ -197,7 +204,7 @@ def nodes_through(graph: SnapshotGraph, rows: Ints) -> int:
 
 def windows_of(
     graph: SnapshotGraph,
-    x: Mapping[str, NDArray[np.float32]],
+    x: Mapping[str, Encoded],
     history: int,
     device: str = "cpu",
     dtype: torch.dtype = torch.float32,

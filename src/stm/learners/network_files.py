@@ -9,10 +9,11 @@ from safetensors.torch import load_file, save_file
 from torch.nn.parameter import is_lazy
 
 
-def save_network(network: torch.nn.Module, path: Path) -> None:
+def save_network(network: torch.nn.Module, path: Path, **metadata: str) -> None:
     """A lazy layer that was never called has no weights."""
     weights = network.state_dict().items()
-    save_file({name: w.cpu().clone().contiguous() for name, w in weights if not is_lazy(w)}, path)
+    tensors = {name: w.cpu().clone().contiguous() for name, w in weights if not is_lazy(w)}
+    save_file(tensors, path, metadata or None)
 
 
 def load_network(kind: Any, architecture: Mapping[str, Any], path: Path) -> Any:

@@ -74,17 +74,16 @@ class NeuralLearner(Learner[Any, State]):
             with repeatable(self.device, data.task.settings.seed):
                 policy = self.policy(members[0].params)
                 ended = stop_early(self.trainers(data, members, splits), policy)
-            for k, logits, best, ran in zip(group, *ended, strict=True):
+            for k, logits, best, ran, curve in zip(group, *ended, strict=True):
                 refit = trials[k].but(epochs=int(best))
-                outcomes[k] = Validation(logits, refit, snapshots * int(ran))
+                outcomes[k] = Validation(logits, refit, snapshots * int(ran), curve=curve)
         return [outcomes[k] for k in range(len(trials))]
 
     def fit(self, data: Any, trial: Trial) -> tuple[State, int]:
         train, epochs = data.fold.train, self.policy(trial.params).epochs
         with repeatable(self.device, data.task.settings.seed):
             (trainer,) = self.trainers(data, [trial], [Split(train, train[:0])])
-            for _ in islice(trainer.epochs(), epochs):
-                pass
+            self.losses = [float(trainer.loss) for _ in islice(trainer.epochs(), epochs)]
             state = self.state_of(data, trial, trainer.replicas.network.cpu().eval())
         return state, epochs * self.count_snapshots(data.task, train)
 
@@ -116,4 +115,5 @@ class NeuralLearner(Learner[Any, State]):
 
 def _targets(task: Task, split: Split) -> SplitTargets:
     prior = for_rows(task, prior_log_odds(task, split.train), split.validate)
-    return SplitTargets(split.train, balancing_weights(task, split.train), split.validate, prior)
+    weights = balancing_weights(task, split.train)
+    return SplitTargets(split.train, weights, split.validate, prior, task.weights[split.validate])

@@ -4,11 +4,11 @@ A few dozen positives cannot steer a whole network, so adapting is a ridge regre
 pretrained log-odds. That is convex, takes milliseconds, and falls back to the network as it is.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,15 +17,16 @@ from numpy.typing import NDArray
 from stm.arrays import Floats, Ints
 from stm.data.features.encoder import Encoder
 from stm.data.graphs.node_features import NodeFeatures, encode_nodes, node_features
-from stm.data.graphs.snapshot_graph import snapshot_graph
-from stm.data.targets.folds import Fold
+from stm.data.graphs.snapshot_graph import NODE_TYPES, snapshot_graph
+from stm.data.targets.folds import Fold, Split
 from stm.data.targets.task import Task
 from stm.errors import InputError, unknown
 from stm.learners import pretrained_weights
 from stm.learners.learner import Learner, Trial, Validation
-from stm.learners.network import nodes_through, replay
+from stm.learners.network import replay
 from stm.learners.pretrained_weights import Pretrained
 from stm.learners.ridge import OffsetRidge
+from stm.models.stm_gnn import STMGNN
 from stm.output import read_json, write_json
 from stm.transmission.features import LOGIT
 
@@ -34,7 +35,7 @@ INPUTS = (
     *("room", "ward", "roommates", "ward_carriers", "surfaces", "staff"),
     *("carriage", "route_shares", "fitted_rates", "levels"),
 )
-_INPUT_SCALE = 0.4
+_INPUT_SCALE, _BLOCK = 0.4, 2048
 USUAL = {"own_columns": 0.2, "movement": 0.03}
 """The prior spreads, in log-odds, of the weights of the user's columns and of changes to the
 output layer. The inner folds must earn any other values; see `_reluctance`."""
@@ -63,6 +64,33 @@ class Adapted:
     heads: dict[str, Head]
 
 
+class Reading(NamedTuple):
+    """What a pretrained network made of each of a task's rows, which is the same in every fold.
+
+    Attributes:
+        inner: what it read, and what it read its output from.
+        standing: whether the row is a first swab, or one after a negative, or after a positive.
+        own: the features that it does not read.
+    """
+
+    logits: Floats
+    inner: NDArray[np.float32]
+    standing: Floats
+    own: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Equal for any two that give the same reading, as the models of a run's folds do."""
+
+    key: tuple[Any, ...]
+    learner: "PretrainedLearner" = field(compare=False)
+    pretrained: Pretrained = field(compare=False)
+
+    def __call__(self, task: Task) -> Reading:
+        return self.learner.read(self.pretrained, task)
+
+
 @dataclass(frozen=True, eq=False)
 class Part:
     """One node type's training rows. The design's first columns are the user's own.
@@ -74,68 +102,94 @@ class Part:
     rows: Ints
     encoder: Encoder
     centre: Floats
-    design: Floats
+    design: NDArray[np.float32]
     logits: Floats
     labels: Floats
+    counts: Floats
     of_swabs: bool
+    _ridges: dict[Split | None, OffsetRidge] = field(default_factory=dict)
 
-    def weights(self, rows: Ints, trials: Sequence[Trial]) -> Floats:
-        """`[trials, columns]`, fitted on those of `rows` that are of this node type."""
-        own, train = np.arange(len(self.centre)) < len(self.encoder.names), np.isin(self.rows, rows)
+    def weights(self, split: Split | None, trials: Sequence[Trial]) -> Floats:
+        """`[trials, columns]`, fitted on the split's training rows, or else on all."""
+        if split not in self._ridges:
+            counts = self.counts * (split is None or np.isin(self.rows, split.train))
+            self._ridges[split] = OffsetRidge(self.design, self.logits, self.labels, counts)
+        own, ridge = np.arange(len(self.centre)) < len(self.encoder.names), self._ridges[split]
         params = [USUAL | dict(trial.params) for trial in trials]
         spreads = np.array([np.where(own, p["own_columns"], p["movement"]) for p in params])
-        ridge = OffsetRidge(self.design[train], self.logits[train], self.labels[train])
         return ridge.solve(ridge.widened(spreads, own | (not self.of_swabs)))
 
 
 class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
+    """Args:
+    network, weights: a class of the user's, and the file that `stm pretrain` wrote for it.
+    """
+
     needs_labels: bool = False
     uses_graph = True
     levels = _LEVELS
 
+    def __init__(
+        self, device: str = "cpu", network: Any = None, weights: str | None = None
+    ) -> None:
+        super().__init__(device)
+        self._network, self._file = network, weights
+
     @cached_property
-    def _packaged(self) -> Pretrained:
-        return Pretrained.load(pretrained_weights.PACKAGED)
+    def _given(self) -> Pretrained:
+        file = Path(self._file or pretrained_weights.PACKAGED)
+        try:
+            return self._weights(file)
+        except Exception as error:  # safetensors has errors of its own.
+            raise InputError(
+                f"{file} does not hold pretrained weights for this network: {error}.\n"
+                "Run stm pretrain again, and use the model.yaml that it writes."
+            ) from error
+
+    @property
+    def _blocks(self) -> tuple[str, ...]:
+        # It needs its own inputs. Any other blocks that are listed join the user's columns.
+        return (*INPUTS, *(self.features or ("own_columns",)))
 
     def view(self, task: Task, params: Mapping[str, Any]) -> NodeFeatures:
-        for name in sorted(set(params) - set(USUAL)):
+        for name in [] if self._network else sorted(set(params) - set(USUAL)):
             raise unknown("parameter of stm_gnn_pretrained", name, USUAL)
         if task.settings.graph.kind == "stays":
-            raise InputError(
-                "stm_gnn_pretrained was pretrained on snapshots. Leave out graph.kind."
-            )
+            raise InputError("This model was pretrained on snapshots. Leave out graph.kind.")
         if task.settings.graph.staff:
             raise InputError(
-                "stm_gnn_pretrained takes contacts as features, and has no staff nodes. "
+                "A pretrained model takes contacts as features, and has no staff nodes. "
                 "Leave out graph.staff, or use model=stm_gnn."
             )
-        # It needs its own inputs. Any other blocks that are listed join the user's columns.
-        return task.view(node_features, (*INPUTS, *(self.features or ("own_columns",))))
+        return task.view(node_features, self._blocks)
+
+    def share(self, task: Task, params: Mapping[str, Any]) -> None:
+        self._reading(self._given, task)
+        task.forget(node_features, self._blocks)
 
     def feature_group(self, task: Task, feature: str) -> str:
         # Its inputs overlap so much that shuffling one alone would show nothing.
         return task.groups.get(feature, feature)
 
     def unfitted(self, params: Mapping[str, Any]) -> Adapted:
-        return Adapted(self._packaged, {})
+        return Adapted(self._given, {})
 
     def prepare(
         self, task: Task, fold: Fold, params: Mapping[str, Any]
     ) -> tuple[Fold, dict[str, Part]]:
         parts, label = {}, task.rows["label"].to_numpy()
-        of_swabs = task.settings.target.unit == "swab"
-        for name, (here, features, logits, inner) in self._read(
-            self._packaged, task, fold.train
-        ).items():
-            rows, own = (
-                fold.train[here],
-                features.drop(columns=self._packaged.encoder.columns, errors="ignore"),
-            )
-            encoder = Encoder.fit(own, task.owners[rows])
-            design = self._design(encoder, features, inner)
-            centre = np.r_[design[:, :-1].mean(axis=0), 0]
-            design -= centre
-            parts[name] = Part(rows, encoder, centre, design, logits, label[rows], of_swabs)
+        target, reading = task.settings.target, self._reading(self._given, task)
+        of_swabs = target.unit == "swab" and not target.horizon_days
+        for name, here in _by_node_type(task, fold.train).items():
+            rows = fold.train[here]
+            encoder = Encoder.fit(reading.own.iloc[rows], task.owners[rows])
+            design = np.empty((len(rows), len(encoder.names) + reading.inner.shape[1] + 4), "f4")
+            for block, values in self._design(encoder, reading, rows):
+                design[block] = values
+            centre = np.r_[design[:, :-1].mean(axis=0, dtype=np.float64), 0]
+            design -= centre.astype(np.float32)
+            outcomes = reading.logits[rows], label[rows], task.weights[rows]
+            parts[name] = Part(rows, encoder, centre, design, *outcomes, of_swabs)
         return fold, parts
 
     def validate(
@@ -147,7 +201,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
             for part in parts.values():
                 held, weights = (
                     np.isin(part.rows, split.validate),
-                    part.weights(split.train, trials),
+                    part.weights(split, trials).astype(np.float32),
                 )
                 out[:, np.isin(split.validate, part.rows)] = (
                     part.logits[held] + weights @ part.design[held].T
@@ -159,21 +213,18 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
 
     def fit(self, data: tuple[Fold, dict[str, Part]], trial: Trial) -> tuple[Adapted, int]:
         heads = {
-            name: Head(part.encoder, part.centre, part.weights(part.rows, [trial])[0])
+            name: Head(part.encoder, part.centre, part.weights(None, [trial])[0])
             for name, part in data[1].items()
         }
-        return Adapted(self._packaged, heads), 0
+        return Adapted(self._given, heads), 0
 
     def predict(self, state: Adapted, task: Task, rows: Ints) -> Floats:
-        out = np.zeros(len(rows))
-        for name, (here, features, logits, inner) in self._read(
-            state.pretrained, task, rows
-        ).items():
-            out[here] = logits
+        reading = self._reading(state.pretrained, task)
+        out = reading.logits[rows]
+        for name, here in _by_node_type(task, rows).items():
             if head := state.heads.get(name):
-                out[here] += (
-                    self._design(head.encoder, features, inner) - head.centre
-                ) @ head.weights
+                for block, design in self._design(head.encoder, reading, rows[here]):
+                    out[here[block]] += (design - head.centre) @ head.weights
         return out
 
     def save(self, state: Adapted, folder: Path) -> None:
@@ -200,37 +251,35 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         }
         return Adapted(self._weights(folder / "weights.safetensors"), heads)
 
-    def _read(
-        self, pretrained: Pretrained, task: Task, rows: Ints
-    ) -> dict[str, tuple[NDArray[np.bool_], pd.DataFrame, Floats, NDArray[Any]]]:
-        """By node type: which of `rows` are of it, their features, their pretrained log-odds, and
-        what the network read and made of them."""
+    def read(self, pretrained: Pretrained, task: Task) -> Reading:
         features, graph = self.view(task, {}), task.view(snapshot_graph)
-        x = encode_nodes(
-            features, dict.fromkeys(features, pretrained.encoder), nodes_through(graph, rows)
+        x = encode_nodes(features, dict.fromkeys(features, pretrained.encoder), len(graph.nodes))
+        output, embedding = replay(
+            pretrained.network, graph, x, np.arange(len(task.rows)), self.device
         )
-        logits, embedding = replay(pretrained.network, graph, x, rows, self.device)
-        found = {}
-        for name, table in features.items():
-            here = (task.rows["node_type"].iloc[rows] == name).to_numpy()
-            if here.any():
-                own = table.loc[graph.node_of_row[rows[here]]]
-                found[name] = (
-                    here,
-                    own,
-                    *self._outputs(pretrained, own, logits[here], embedding[here]),
-                )
-        return found
+        node = graph.node_of_row
+        table = pd.concat(each[np.isin(each.index, node)] for each in features.values()).loc[node]
+        logits, inner = self._outputs(pretrained, table, output, embedding)
+        own = table.drop(columns=pretrained.encoder.columns, errors="ignore")
+        return Reading(logits, inner, self._standing(table), own.reset_index(drop=True).copy())
 
-    def _design(self, encoder: Encoder, features: pd.DataFrame, inner: NDArray[Any]) -> Floats:
-        levels = np.c_[self._standing(features), np.ones(len(inner))]
-        # Risk factors bear on becoming a carrier, and say little about one who is known to be.
-        return np.c_[
-            encoder.transform(features) * (1 - levels[:, [2]]), inner, levels * self.levels
-        ]
+    def _reading(self, pretrained: Pretrained, task: Task) -> Reading:
+        key = type(pretrained.network), pretrained.checksum, self.features, self.device
+        return task.view(_Reader(key, self, pretrained))
+
+    def _design(
+        self, encoder: Encoder, reading: Reading, rows: Ints
+    ) -> Iterator[tuple[slice, Floats]]:
+        """In blocks, since the whole in double precision would be most of the memory used."""
+        own = encoder.transform(reading.own.iloc[rows])
+        for block in (slice(start, start + _BLOCK) for start in range(0, len(rows), _BLOCK)):
+            levels = np.c_[reading.standing[rows[block]], np.ones(len(rows[block]))]
+            # Risk factors bear on becoming a carrier, and say little about one who is known to be.
+            factors = own[block] * (1 - levels[:, [2]])
+            yield block, np.hstack([factors, reading.inner[rows[block]], levels * self.levels])
 
     def _weights(self, path: Path) -> Pretrained:
-        return Pretrained.load(path)
+        return Pretrained.load(path, self._network or STMGNN)
 
     def _outputs(
         self, pretrained: Pretrained, features: pd.DataFrame, output: Floats, embedding: Any
@@ -241,9 +290,15 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         return features[LOGIT].to_numpy(np.float64) + _TRUST * output, inner
 
     def _standing(self, features: pd.DataFrame) -> Floats:
-        """Whether it is a first swab, or one after a negative, or after a positive."""
         first, positive = features[["first_swab", "last_result_positive"]].to_numpy(np.float64).T
         return np.c_[first, (features["results_known"] > 0) * (1 - positive), positive]
+
+
+def _by_node_type(task: Task, rows: Ints) -> dict[str, Ints]:
+    """Positions in `rows`."""
+    clinical = task.rows["stratum_clinical"].to_numpy(bool)[rows]
+    sides = zip(NODE_TYPES, (clinical, ~clinical), strict=False)
+    return {name: np.flatnonzero(side) for name, side in sides if side.any()}
 
 
 def _reluctance(params: Mapping[str, Any]) -> float:

@@ -24,6 +24,7 @@ _RESERVED = (
     "features",
     "blend_with",
     "fed_by",
+    "pretrained",
 )
 
 
@@ -36,6 +37,7 @@ class ModelSpec:
     features: the blocks that it takes, if not the usual ones.
     blend_with: a model that the inner folds may mix in.
     fed_by: a model whose log-odds are one more feature.
+        pretrained: for a snapshot network, the weights that `stm pretrain` wrote.
     """
 
     name: str
@@ -48,6 +50,7 @@ class ModelSpec:
     features: Sequence[str] | None = None
     blend_with: str | None = None
     fed_by: str | None = None
+    pretrained: str | None = None
 
     @property
     def target_name(self) -> str:
@@ -95,6 +98,10 @@ class ModelSpec:
 
     def _plain_learner(self, device: str) -> Learner[Any, Any]:
         target = find("_target_", self.target, {}) if isinstance(self.target, str) else self.target
+        if self.pretrained:
+            from stm.learners.pretrained import PretrainedLearner
+
+            return PretrainedLearner(device, target, self.pretrained)
         if isinstance(target, type) and issubclass(target, Learner):
             return target(device=device)
         if hasattr(target, "predict_proba"):
@@ -161,6 +168,8 @@ def _inherited(model: str | Path | Mapping[str, Any]) -> dict[str, Any]:
     else:
         path = find_file("model", model)
         config, folder = {"name": path.stem, **read_config(path)}, path.parent
+    if config.get("pretrained"):
+        config["pretrained"] = str((folder / Path(config["pretrained"]).expanduser()).resolve())
     if "defaults" not in config:
         return config
     from stm.composer import model_with_bases  # Hydra is slow to import, and few models need it.

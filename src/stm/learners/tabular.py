@@ -2,8 +2,8 @@
 
 import inspect
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils.validation import has_fit_parameter
 
 from stm.arrays import Floats, Ints
 from stm.data.features.encoder import Encoder
@@ -38,12 +39,14 @@ class Part:
     encoder: Encoder
     x: NDArray[np.float32]
     y: Floats
+    weights: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
     fold: Fold
     parts: dict[str, Part]
+    cache: dict[Any, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +79,9 @@ class TabularLearner(Learner[Training, dict[str, Fitted]]):
             features = self.view(task, params).iloc[rows]
             encoder = self._encoder(task, features, task.owners[rows])
             labels = task.rows["label"].to_numpy()[rows]
-            parts[name] = Part(rows, encoder, encoder.transform(features), labels)
+            parts[name] = Part(
+                rows, encoder, encoder.transform(features), labels, task.weights[rows]
+            )
         return Training(fold, parts)
 
     def validate(self, data: Training, trials: Sequence[Trial]) -> list[Validation]:
@@ -88,12 +93,15 @@ class TabularLearner(Learner[Training, dict[str, Fitted]]):
                     continue
                 held = part.x[np.searchsorted(part.rows, split.validate[here])]
                 train = np.isin(part.rows, split.train)
-                for k, trial in enumerate(trials):
-                    out[k, here] = self.logits(self._fit(part, train, trial), held)
+                for k, fitted in enumerate(self._fit_each(data, part, train, trials)):
+                    out[k, here] = self.logits(fitted, held)
         return list(map(Validation, np.hstack(logits), trials))
 
     def fit(self, data: Training, trial: Trial) -> tuple[dict[str, Fitted], int]:
-        return {name: self._fit(part, slice(None), trial) for name, part in data.parts.items()}, 0
+        return {
+            name: next(self._fit_each(data, part, np.ones(len(part.y), bool), [trial]))
+            for name, part in data.parts.items()
+        }, 0
 
     def predict(self, state: dict[str, Fitted], task: Task, rows: Ints) -> Floats:
         logits = np.zeros(len(rows))
@@ -160,8 +168,14 @@ class TabularLearner(Learner[Training, dict[str, Fitted]]):
     def _encoder(self, task: Task, features: pd.DataFrame, owners: Ints) -> Encoder:
         return Encoder.fit(features, owners)
 
-    def _fit(self, part: Part, train: Any, trial: Trial) -> Fitted:
-        x, y = part.x[train], part.y[train]
+    def _fit_each(
+        self, data: Training, part: Part, train: NDArray[np.bool_], trials: Sequence[Trial]
+    ) -> Iterator[Fitted]:
+        x, y, weights = part.x[train].astype(np.float64), part.y[train], part.weights[train]
+        for trial in trials:
+            yield Fitted(part.encoder, self._fit(x, y, weights, trial), log_odds(y, weights))
+
+    def _fit(self, x: Floats, y: Floats, weights: Floats, trial: Trial) -> Any:
         estimator = None
         if 0 < y.sum() < len(y) and np.ptp(x, axis=0).any():
             seed = {"random_state": trial.seed % 2**31} if self._takes_seed else {}
@@ -170,13 +184,16 @@ class TabularLearner(Learner[Training, dict[str, Fitted]]):
                 with warnings.catch_warnings(), sklearn.config_context(assume_finite=True):
                     # A trial that has not converged is judged on the inner folds like any other.
                     warnings.simplefilter("ignore", ConvergenceWarning)
-                    estimator.fit(x.astype(np.float64), y.astype(int))
+                    # One that takes no weights has its level mended by calibration.
+                    weighted = np.ptp(weights) and has_fit_parameter(estimator, "sample_weight")
+                    more = {"sample_weight": weights} if weighted else {}
+                    estimator.fit(x, y.astype(int), **more)
             except self.refusals as error:
                 raise InputError(
                     f"{self.estimator.__name__} cannot be fitted with {dict(trial.params)}: "
                     f"{error}\nChange the model.* options, or the model's config file."
                 ) from error
-        return Fitted(part.encoder, estimator, log_odds(y))
+        return estimator
 
     def _build(self, params: dict[str, Any], rows: int) -> Any:
         return self.estimator(**params)
@@ -191,15 +208,21 @@ class TabularLearner(Learner[Training, dict[str, Fitted]]):
 
     def _load_estimator(self, stem: Path) -> Any:
         if self.estimator is LogisticRegression and stem.with_suffix(".json").exists():
-            estimator, weights = LogisticRegression(), read_json(stem.with_suffix(".json"))
-            vars(estimator).update({name: np.array(weights[name]) for name in _COEFFICIENTS})
-            return estimator
+            weights = read_json(stem.with_suffix(".json"))
+            return logistic_regression(*(weights[name] for name in _COEFFICIENTS))
         from stm.learners.estimator_files import load_estimator
 
         estimator = load_estimator(stem.with_suffix(".skops"), self.estimator)
         if type(estimator) is not self.estimator:
             raise InputError(f"{stem}.skops does not hold a {self.estimator.__name__}.")
         return estimator
+
+
+def logistic_regression(*coefficients: Any) -> LogisticRegression:
+    """A fitted one, from its slopes, intercept and classes."""
+    estimator = LogisticRegression()
+    vars(estimator).update(zip(_COEFFICIENTS, map(np.array, coefficients), strict=True))
+    return estimator
 
 
 def of_part(task: Task, rows: Ints, name: str) -> NDArray[np.bool_]:

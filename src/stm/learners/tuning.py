@@ -13,9 +13,11 @@ from stm.arrays import Floats
 from stm.data.targets.folds import Fold
 from stm.data.targets.task import Task
 from stm.evaluation.metrics import balanced_accuracy, log_loss
-from stm.learners.class_weights import log_odds
+from stm.learners.class_weights import log_odds_of
 from stm.learners.learner import Learner, Trial, Validation
 from stm.learners.spec import ModelSpec
+
+CURVE_COLUMNS = ["fit", "trial", "chosen", "epoch", "training_loss", "validation_loss"]
 
 _ROUNDS, _LARGEST_BATCH = 3, 50
 
@@ -25,6 +27,7 @@ class Tuned:
     best: Validation
     trials: pd.DataFrame
     passes: int
+    curves: list[tuple[Any, ...]]
 
 
 def trial_seed(task: Task, fold: Fold, trial: int) -> int:
@@ -35,12 +38,12 @@ def trial_seed(task: Task, fold: Fold, trial: int) -> int:
 
 def inner_loss(task: Task, fold: Fold, logits: Floats) -> float:
     """The objective over the pooled inner folds; lower is better."""
-    label = task.rows["label"].to_numpy()
-    held = label[fold.validated]
-    loss = log_loss(held, expit(logits))
+    held, weights = task.rows["label"].to_numpy()[fold.validated], task.weights[fold.validated]
+    loss = log_loss(held, expit(logits), weights)
     if task.settings.tuning.objective == "balanced_accuracy" and 0 < held.sum() < len(held):
         # Few rows give many ties, which the log loss breaks.
-        loss = 1 - balanced_accuracy(held, logits >= log_odds(label[fold.train])) + 1e-3 * loss
+        flagged = logits >= log_odds_of(task, fold.train)
+        loss = 1 - balanced_accuracy(held, flagged, weights) + 1e-3 * loss
     return loss if np.isfinite(loss) else np.inf
 
 
@@ -49,11 +52,12 @@ def tune(task: Task, fold: Fold, spec: ModelSpec, learner: Learner[Any, Any], da
     tuning = task.settings.tuning
     if not fold.inner:
         untried = Trial(spec.params, trial_seed(task, fold, 0))
-        return Tuned(Validation(np.zeros(0), untried), pd.DataFrame(), 0)
+        return Tuned(Validation(np.zeros(0), untried), pd.DataFrame(), 0, [])
     count = tuning.trials if spec.search and not learner.parts else 0
     batch = tuning.batch or int(np.clip(-(-count // _ROUNDS), 1, _LARGEST_BATCH))
     search = _Search(spec, batch, trial_seed(task, fold, 2**31)) if count > 1 else None
-    best, least, passes, log = None, np.inf, 0, []
+    held, weights = task.rows["label"].to_numpy()[fold.validated], task.weights[fold.validated]
+    best, least, passes, log, curves = None, np.inf, 0, [], {}
     for first in range(0, max(count, 1), batch):
         numbers = range(first, min(first + batch, max(count, 1)))
         proposals = [search.propose(k) if search else {} for k in numbers]
@@ -62,15 +66,19 @@ def tune(task: Task, fold: Fold, spec: ModelSpec, learner: Learner[Any, Any], da
             for k, proposal in zip(numbers, proposals, strict=True)
         ]
         for k, outcome in zip(numbers, learner.validate(data, trials), strict=True):
-            loss = inner_loss(task, fold, outcome.logits) + outcome.penalty / len(outcome.logits)
+            loss = inner_loss(task, fold, outcome.logits) + outcome.penalty / weights.sum()
             if search:
                 search.tell(k, loss)
             if best is None or loss < least:
-                best, least = outcome, loss
+                best, least, chosen = outcome, loss, k
             passes += outcome.passes
+            curves[k] = outcome.curve or [
+                (np.nan, np.nan, log_loss(held, expit(outcome.logits), weights))
+            ]
             log.append({"trial": k, "loss": loss, **outcome.trial.params})
     assert best is not None
-    return Tuned(best, pd.DataFrame(log), passes)
+    points = [("inner", k, k == chosen, *each) for k, curve in curves.items() for each in curve]
+    return Tuned(best, pd.DataFrame(log), passes, points)
 
 
 class _Search:

@@ -16,6 +16,9 @@ from stm.evaluation.aligned import STRATUM
 from stm.evaluation.ensembles import RULES, combine, memberships
 from stm.evaluation.scores import REFERENCES, Scores, score
 from stm.output import read_csv
+from stm.report.cohorts import Cohorts, across_cohorts
+from stm.report.conditions import Settings, cohort_names
+from stm.report.learning_curve import learning_curve
 from stm.report.runs import Failure, Run
 
 if TYPE_CHECKING:
@@ -37,7 +40,19 @@ class Model:
     trials: int = 0
     seeds: list[int] = field(default_factory=list)
     plain: str = ""  # its name in its own runs
-    settings: list[dict[str, str]] = field(default_factory=list)  # of each run that holds it
+    runs: list[Run] = field(default_factory=list)  # that hold it
+
+    @property
+    def settings(self) -> list[Settings]:
+        return [run.record["settings"] for run in self.runs]
+
+    @property
+    def train_share(self) -> float:
+        return self.runs[0].record.get("train_share", 1.0)
+
+    @property
+    def train_targets(self) -> float:
+        return float(np.mean([fold["train"] for run in self.runs for fold in run.record["folds"]]))
 
 
 @dataclass(frozen=True)
@@ -59,9 +74,22 @@ class Section:
         return self.record["protocol"]
 
     @property
+    def design(self) -> str:
+        """The protocol in words. One that trains on the future is never called prospective."""
+        split = self.record["split"]
+        if self.protocol != "prospective" or split in ("time", "external"):
+            return f"{self.protocol} protocol"
+        return f"split {'at random' if split == 'random' else f'by {split}'}, not prospective"
+
+    @property
+    def settings(self) -> list[Settings]:
+        return [record["settings"] for record in self.records]
+
+    @property
     def notes(self) -> list[str]:
         notes = [note for record in self.records for note in record.get("notes", ())]
-        design = ("split", "folds", "target", "objective")
+        design = ["split", "target", "objective"]
+        design += ["folds"] * all(each.get("train_share", 1) == 1 for each in self.records)
         if any(each.get(key) != self.record.get(key) for each in self.records for key in design):
             notes.append(
                 "These runs share their test targets but differ in design. "
@@ -140,8 +168,8 @@ class Section:
     def listed_share(self) -> float:
         """The share positive among the targets that a screening list would rank."""
         forecast = self.scores.aligned.forecasts[self.leader][0]
-        labels = forecast.label[forecast.listed_on >= 0]
-        return float(labels.mean()) if len(labels) else np.nan
+        weight = forecast.weight * (forecast.listed_on >= 0)
+        return float(np.average(forecast.label, weights=weight)) if weight.any() else np.nan
 
     @cached_property
     def _metrics(self) -> dict[tuple, Any]:
@@ -157,7 +185,7 @@ class Section:
 class Comparison:
     """What `stm.train`, `stm.evaluate` and `stm.compare` return.
 
-    In `metrics` and `differences`, `section` numbers the sets of targets.
+    In its tables, `section` numbers the sets of targets, and `cohort` names their data.
 
     Attributes:
         failures: the jobs that left no results.
@@ -174,7 +202,12 @@ class Comparison:
 
     def __repr__(self) -> str:
         scores = self.metrics.query("metric == 'auroc' and stratum == 'all'")
-        columns = ["section"] * (len(self.sections) > 1) + ["model", "value", "ci_low", "ci_high"]
+        columns = ["cohort", "section"] * (len(self.sections) > 1) + [
+            "model",
+            "value",
+            "ci_low",
+            "ci_high",
+        ]
         table = scores[columns].rename(columns={"value": "auroc"}).round(3)
         failed = f", {len(self.failures)} failed" * bool(self.failures)
         title = f"Comparison of {len(self.runs)} run(s){failed}, in {self.output_dir}"
@@ -209,10 +242,43 @@ class Comparison:
     def differences(self) -> pd.DataFrame:
         return self._stack([section.differences for section in self.sections])
 
+    @property
+    def seeds(self) -> pd.DataFrame:
+        """The values of `metrics` under each seed."""
+        return self._stack([section.scores.seeds for section in self.sections])
+
+    @property
+    def learning_curve(self) -> pd.DataFrame:
+        """`metrics` by `train_share`, for a sweep over `cv.train_share`."""
+        return self._stack([learning_curve(section) for section in self.sections])
+
+    @cached_property
+    def across_cohorts(self) -> list[Cohorts]:
+        return across_cohorts(self.sections)
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """For several cohorts, each model's mean paired gain over each reference."""
+        tables = [each.summary for each in self.across_cohorts]
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Those that are written, by the name of their file."""
+        rare = {"summary.csv": self.summary, "learning_curve.csv": self.learning_curve}
+        usual = {f"{name}.csv": getattr(self, name) for name in ("metrics", "differences", "seeds")}
+        return usual | {name: table for name, table in rare.items() if len(table)}
+
     def _stack(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
+        parts = zip(tables, self.sections, cohort_names(self.sections), strict=True)
         named = [
-            table.assign(protocol=section.protocol, section=number)
-            for number, (table, section) in enumerate(zip(tables, self.sections, strict=True), 1)
+            table.assign(
+                protocol=section.protocol,
+                section=number,
+                cohort=name,
+                split=section.record["split"],
+            )
+            for number, (table, section, name) in enumerate(parts, 1)
         ]
         return pd.concat(named, ignore_index=True)
 
@@ -231,10 +297,18 @@ def _test_set(run: Run) -> tuple:
     rows = pd.util.hash_pandas_object(
         targets[["target_id", "label", "group", *strata]], index=False
     )
-    return run.record["targets_fingerprint"], run.record["protocol"], rows.to_numpy().sum()
+    # A ward's, or a cohort's, targets can be the very ones that another split tests.
+    held_out = run.record["split"] in ("ward", "cohort") and run.record["split"]
+    return (
+        run.record["targets_fingerprint"],
+        run.record["protocol"],
+        held_out,
+        rows.to_numpy().sum(),
+    )
 
 
 def _section(runs: list[Run], resamples: int | None, ensembles: bool | None) -> Section:
+    runs = sorted(runs, key=lambda run: -run.record.get("train_share", 1))
     asked = [run.record.get("evaluation", {}) for run in runs]
     if resamples is None:
         resamples = max(wish.get("resamples", 1000) for wish in asked)
@@ -275,7 +349,7 @@ def _merge(runs: list[Run]) -> tuple[dict[str, Model], pd.DataFrame]:
                 plain=name,
             )
             model = models.setdefault(model.name, model)
-            model.settings.append(run.record.get("settings", {}))
+            model.runs.append(run)
             if seed not in model.seeds:
                 model.seeds.append(int(seed))
                 tables[model.name, seed] = rows.assign(model=model.name)
@@ -292,11 +366,16 @@ def _merge(runs: list[Run]) -> tuple[dict[str, Model], pd.DataFrame]:
 
 
 def _names(runs: list[Run]) -> dict[tuple[str, str], str]:
-    """A name for each (model, configuration); namesakes add the folder they first came from."""
+    """A name for each (model, configuration); namesakes add the folder they first came from, or
+    the share of the data that they were trained on, if that is all that tells them apart."""
     homes: dict[tuple[str, str], str] = {}
+    shares: dict[tuple[str, str], str] = {}
     for run in runs:
         for name, entry in run.record["models"].items():
             homes.setdefault((name, entry["configuration"]), run.folder.resolve().name)
+            shares[name, entry["configuration"]] = f"{100 * run.record.get('train_share', 1):g}%"
+    if len({(name, share) for (name, _), share in shares.items()}) == len(shares):
+        homes = shares
     namesakes = Counter(name for name, _ in homes)
     neighbours = Counter((name, home) for (name, _), home in homes.items())
     names = {}

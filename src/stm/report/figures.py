@@ -10,8 +10,10 @@ from matplotlib.figure import Figure
 from stm.evaluation import curves
 from stm.report import style
 from stm.report.comparison import WITHIN, Section
+from stm.report.learning_curve import learning_curve
 from stm.report.style import GUIDE, WIDTH
 from stm.report.timeline import timeline
+from stm.report.training_figures import learning_figure, training_figure
 from stm.report.wording import stratum_name
 
 
@@ -41,6 +43,10 @@ def _figures(section: Section) -> Iterator[tuple[str, Figure]]:
     if section.variants:
         related = list(dict.fromkeys(name for pair in section.variants for name in pair[::-1]))
         yield "ablations", _discrimination(section, related[: style.MOST_FEATURED], related)
+    if len(curve := learning_curve(section)):
+        yield "learning_curve", learning_figure(curve)
+    if figure := training_figure(section, shown):
+        yield "training", figure
     yield "strata", _strata(section, shown[:3])
     yield "calibration", _calibration(section, shown)
     yield "decision_screening", _usefulness(section, shown)
@@ -79,7 +85,7 @@ def _discrimination(section: Section, shown: Sequence[str], rest: Sequence[str])
     _draw(left, section, curves.roc, shown, rest)
     _draw(right, section, curves.precision_recall, shown, rest)
     left.plot([0, 1], [0, 1], label="Chance", **GUIDE)
-    right.axhline(section.scores.aligned.label.mean(), **GUIDE)
+    right.axhline(section.scores.aligned.prevalence, **GUIDE)
     unit = {"xlim": (-0.01, 1), "ylim": (0, 1.01)}
     left.set(title="ROC", xlabel="1 − specificity", ylabel="Sensitivity", **unit)
     right.set(title="Precision-recall", xlabel="Recall (sensitivity)", ylabel="Precision", **unit)
@@ -105,10 +111,10 @@ def _calibration(section: Section, shown: Sequence[str]) -> Figure:
 
 def _usefulness(section: Section, shown: Sequence[str]) -> Figure:
     figure, left, right = _pair()
-    label = section.scores.aligned.label
-    prevalence = label.mean()
+    aligned = section.scores.aligned
+    prevalence = aligned.prevalence
     _draw(left, section, curves.net_benefit, shown, ())
-    everyone = curves.net_benefit(label, np.ones(len(label)))
+    everyone = curves.net_benefit(aligned.label, np.ones(len(aligned.label)), aligned.weight)
     left.plot(*everyone, label="Everyone", color=style.GREY, linewidth=2.2, zorder=1)
     left.axhline(0, label="No one (left), at random (right)", **GUIDE)
     left.set(title="Decision curves", xlabel="Risk at which one would act", ylabel="Net benefit")

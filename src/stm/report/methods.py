@@ -44,6 +44,8 @@ def methods(section: Section) -> list[str]:
 def _outcome(record: dict[str, Any]) -> str:
     target = record["target"]
     text = record.get("description") or task_class(target["unit"], may_import=False).description
+    if horizon := target.get("horizon_days"):
+        text += f" The horizon was {count(horizon, 'day')}, from the morning of the forecast."
     narrowing = {"organisms": "organisms", "sites": "sites", "profile": "the resistance profile"}
     for key, words in narrowing.items():
         if chosen := target.get(key):
@@ -58,6 +60,8 @@ def _outcome(record: dict[str, Any]) -> str:
 
 def _timing(record: dict[str, Any]) -> str:
     target, opening = record["target"], f"Under the {record['protocol']} protocol,"
+    if record["protocol"] == "prospective" and record["split"] not in ("time", "external"):
+        opening = "In its inputs,"
     if target.get("results_known", "reported") == "reported":
         text = f"{opening} a prediction used only what was known at 00:00 on its day"
         text += ", and a result counted only once reported."
@@ -81,6 +85,10 @@ def _validation(section: Section) -> str:
     design = {
         "time": f"{internal}, each testing on a later period than it was trained on",
         "patient": f"{internal}, split by patient, so that nobody was in both training and test",
+        "ward": f"{internal}, each testing on one ward and trained on the patients and surfaces of "
+        "the others, over the whole span, and so not prospective",
+        "cohort": "external and not prospective, after training on "
+        + listing(record.get("trained_on", ())),
         "random": f"{internal}, split at random, so one patient could be in training and test",
         "external": "external, on targets that the saved models had never seen",
     }[record["split"]]

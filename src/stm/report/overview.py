@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from stm.report.cohorts import gain_cell
 from stm.report.comparison import WITHIN, Model, Section
+from stm.report.conditions import Settings, common_names, telling_apart
 from stm.report.formats import Cell, ReportTable
 from stm.report.wording import bounds, number, stratum_name
-
-Settings = dict[str, str]
 
 _NEW_CASES = "never_positive_patients"
 _NEIGHBOURS = "features.neighbours"
@@ -40,7 +40,7 @@ class Overview:
                 *map(Cell, condition.values()),
                 Cell(f"{base.positives:,}"),
                 Cell(number(base.value), bounds(base)),
-                *(_gain(gains.get(name)) for name in self.models),
+                *(gain_cell(gains.get(name)) for name in self.models),
             ]
             for condition, base, gains in zip(self.conditions, self.base, self.gains, strict=True)
         ]
@@ -50,18 +50,26 @@ class Overview:
 
 
 def overview(sections: Sequence[Section]) -> Overview | None:
-    """None unless the runs' settings tell the sections apart, and each has `logistic`."""
-    conditions = _telling_apart([[r.get("settings", {}) for r in s.records] for s in sections])
+    """None unless the runs' settings tell the sections apart, and each has `logistic`.
+
+    Sections that differ in the names of their cohorts have `stm.report.cohorts` instead.
+    """
+    conditions = telling_apart([section.settings for section in sections])
     references = [found for section in sections if (found := _reference(section))]
     if len({str(each) for each in conditions}) < max(len(sections), 2):
         return None
-    if len(references) < len(sections):
+    named = {section.record["cohort_name"] for section in sections}
+    if len(references) < len(sections) or len(named) == len(sections):
         return None
     stratum = _NEW_CASES if all(_NEW_CASES in s.scores.aligned.strata for s in sections) else "all"
     base, gains = [], []
     for section, reference in zip(sections, references, strict=True):
         base.append(section.metric(reference.name, WITHIN, stratum))
-        labels = _labels(section)
+        labels = {
+            name: label
+            for name, label in common_names(section).items()
+            if section.models[name].family != "reference"
+        }
         found = section.scores.compare((name, reference.name) for name in labels)
         rows = found[(found["metric"] == WITHIN) & (found["stratum"] == stratum)]
         gains.append({labels[str(row.model)]: row for row in rows.itertuples()})
@@ -71,13 +79,6 @@ def overview(sections: Sequence[Section]) -> Overview | None:
     return Overview(conditions, base, gains, caption + " targets" * (stratum == "all") + ".")
 
 
-def _gain(row: Any) -> Cell:
-    if row is None:
-        return Cell("")
-    clear = row.ci_low > 0 or row.ci_high < 0
-    return Cell(number(row.difference) + "*" * clear, bounds(row))
-
-
 def _is_blind(model: Model) -> bool:
     return model.settings[0].get(_NEIGHBOURS) == "false"
 
@@ -85,27 +86,3 @@ def _is_blind(model: Model) -> bool:
 def _reference(section: Section) -> Model | None:
     found = [model for model in section.models.values() if model.plain == "logistic"]
     return max(found, key=_is_blind, default=None)
-
-
-def _labels(section: Section) -> dict[str, str]:
-    """Names that mean the same in every section: namesakes add the settings that differ."""
-    models = [section.models[name] for name in section.singles]
-    labels = {}
-    for plain in dict.fromkeys(model.plain for model in models if model.family != "reference"):
-        namesakes = [model for model in models if model.plain == plain]
-        marks = _telling_apart([model.settings for model in namesakes], own_model=True)
-        for model, mark in zip(namesakes, marks, strict=True):
-            words = ", ".join(f"{key.rpartition('.')[2]}: {value}" for key, value in mark.items())
-            labels[model.name] = f"{plain} ({words})" if words else model.name
-    return labels
-
-
-def _telling_apart(groups: list[list[Settings]], own_model: bool = False) -> list[Settings]:
-    """For each group of runs, the settings that vary between the groups but within none."""
-    keys = dict.fromkeys(key for group in groups for settings in group for key in settings)
-    telling = []
-    for key in (key for key in keys if own_model or not key.startswith("model.")):
-        values = [{settings.get(key, "") for settings in group} for group in groups]
-        if all(len(each) == 1 for each in values) and len(set().union(*values)) > 1:
-            telling.append(key)
-    return [{key: group[0].get(key, "") for key in telling} for group in groups]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import pandas as pd
@@ -22,6 +22,11 @@ class Run:
     folder: Path
     record: dict[str, Any]  # run.json, and config.yaml as `settings`
     predictions: pd.DataFrame
+
+    @property
+    def curves(self) -> pd.DataFrame | None:
+        path = self.folder / "curves.csv"
+        return read_csv(path, ["model", "fold"]) if path.exists() else None
 
 
 @dataclass(frozen=True)
@@ -97,11 +102,14 @@ def _read(folder: Path) -> Run | Failure:
     if set(rows.index) != set(record["models"]) or rows.nunique() > 1:
         return Failure(job, f"{path} does not hold every model of run.json on the same targets.")
     strata = (predictions.filter(regex=f"^{STRATUM}") == 1).astype("int8")
-    record["settings"] = _settings(folder / "config.yaml")
+    record["settings"] = settings_of(folder / "config.yaml")
+    if "cohort_name" not in record:
+        given = record["settings"].get("data.path", "None")
+        record["cohort_name"] = "cohort" if given == "None" else PurePath(given).name
     return Run(folder, record, predictions.filter([*REQUIRED, *OPTIONAL, "threshold"]).join(strata))
 
 
-def _settings(path: Path) -> dict[str, str]:
+def settings_of(path: Path) -> dict[str, str]:
     """By dotted key. They only label results, so a run that lacks them is still reported."""
     try:
         config = pd.json_normalize(yaml.safe_load(path.read_bytes())).to_dict("records")[0]

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from stm.evaluation.metrics import LIST_YIELDS
+from stm.evaluation.bootstrap import Forecast
+from stm.evaluation.metrics import LIST_YIELDS, auroc
 from stm.evaluation.scores import holm
 from stm.report.comparison import WITHIN, Section
 from stm.report.formats import Cell, ReportTable
+from stm.report.learning_curve import learning_curve
 from stm.report.wording import bounds, metric_name, number, sentence_case, stratum_name
 
 _MAIN = (
@@ -35,6 +37,8 @@ def tables(section: Section, featured: Sequence[str]) -> dict[str, ReportTable]:
         _models(section),
         _scores(section, "results", "Test scores", singles, _MAIN, bold=True),
         _scores(section, "decisions", "More test scores", singles, ("precision", "mcc", *_MACRO)),
+        _seeds(section),
+        _learning_curve(section),
         *_tests(section),
         _ablations(section),
         _scores(section, "ensembles", "Ensembles", ensembles, ("coverage", "auroc", *_MACRO)),
@@ -49,7 +53,7 @@ def tables(section: Section, featured: Sequence[str]) -> dict[str, ReportTable]:
         ),
     ]
     return {
-        table.name: replace(table, caption=f"{table.caption} ({section.protocol} protocol).")
+        table.name: replace(table, caption=f"{table.caption} ({section.design}).")
         for table in built
         if table.rows
     }
@@ -94,6 +98,7 @@ def _quartiles(sides: Sequence[Sequence[float] | None]) -> list[str]:
 def _folds(section: Section) -> ReportTable:
     folds = section.record["folds"]
     dates = {"start": "Test from", "end": "Test to"} if folds[0]["start"] else {}
+    dates |= {"ward": "Ward held out"} if folds[0].get("ward") else {}
     counts = {
         "train": "Training targets",
         "train_positives": "Training positives",
@@ -105,9 +110,44 @@ def _folds(section: Section) -> ReportTable:
         for fold in folds
     ]
     header = ["Fold", *dates.values(), *counts.values()]
+    for name in filter(None, (section.leader, section.baseline)) if "ward" in dates else ():
+        header.append(f"AUROC of {name}")
+        for k, row in enumerate(rows):
+            row.append(number(_auroc_in_fold(section.scores.aligned.forecasts[name], k)))
     return ReportTable(
         "folds", "Outer folds", header, [list(map(Cell, r)) for r in rows], 1 + len(dates)
     )
+
+
+def _auroc_in_fold(seeds: Sequence[Forecast], fold: int) -> float:
+    each = [(one, one.fold == fold) for one in seeds]
+    return float(np.mean([auroc(f.label[own], f.risk[own], f.weight[own]) for f, own in each]))
+
+
+def _seeds(section: Section) -> ReportTable:
+    scores = section.scores.seeds.query("stratum == 'all' and metric == 'auroc'")
+    rows = [
+        [
+            name,
+            ", ".join(map(number, own["value"])),
+            number(own["value"].mean()),
+            number(own["value"].std()),
+        ]
+        for name, own in scores.groupby("model", sort=False)
+        if len(own) > 1
+    ]
+    header = ["Model", "Under each seed, in order", "Mean", "Standard deviation"]
+    return ReportTable("seeds", "AUROC by seed", header, [list(map(Cell, r)) for r in rows], 2)
+
+
+def _learning_curve(section: Section) -> ReportTable:
+    curve = learning_curve(section).query("stratum == 'all' and metric in ('auroc', 'log_loss')")
+    rows = [
+        [Cell(name), Cell(f"{100 * share:g}%"), Cell(f"{size:,}"), *map(_cell, own.itertuples())]
+        for (name, share, size), own in curve.groupby(["model", "train_share", "train_targets"])
+    ]
+    header = ["Model", "Share of subjects", "Training targets", "AUROC", "Log loss"]
+    return ReportTable("learning_curve", "Scores by the amount of training data", header, rows)
 
 
 def _models(section: Section) -> ReportTable:

@@ -5,6 +5,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from stm.report.cohorts import Cohorts
 from stm.report.comparison import WITHIN, Comparison, Section
 from stm.report.overview import Overview, overview
 from stm.report.verdict import verdict
@@ -22,12 +23,13 @@ def show(comparison: Comparison, console: Console | None = None) -> None:
         console.print(Text(printable(text), style=style), soft_wrap=True)
 
     across = overview(comparison.sections)
-    too_many = across and len(comparison.sections) > _MOST_SECTIONS
+    too_many = (across or comparison.across_cohorts) and len(comparison.sections) > _MOST_SECTIONS
     for index, section in enumerate([] if too_many else comparison.sections, 1):
         found = verdict(section)
         console.print()
         if len(comparison.sections) > 1:
-            say(f"Section {index}, with its own targets: {', '.join(section.jobs)}", "underline")
+            name, jobs = section.record["cohort_name"], ", ".join(section.jobs)
+            say(f"Section {index}, on {name}, with its own targets: {jobs}", "underline")
         say(found.headline, "bold")
         for sentence in found.details:
             say(sentence)
@@ -36,6 +38,11 @@ def show(comparison: Comparison, console: Console | None = None) -> None:
         console.print(_table(section))
     if across:
         console.print(_overview(across))
+    if too_many:
+        for note in dict.fromkeys(note for each in comparison.sections for note in each.notes):
+            say(f"Note: {note}", "yellow")
+    for cohorts in comparison.across_cohorts:
+        console.print(_cohorts(cohorts))
     for failure in comparison.failures:
         say(f"Job {failure.job} is left out: {failure.reason.splitlines()[0]}", "red")
     name = "report.html" if comparison.has_page else "metrics.csv"
@@ -71,12 +78,28 @@ def _overview(across: Overview) -> Table:
     return table
 
 
+def _cohorts(cohorts: Cohorts) -> Table:
+    source = cohorts.table()
+    table, last = _titled(source.caption), source.header.index("Mean gain", -3)
+    table.add_column("Model", overflow="fold")
+    for heading in source.header[1:last]:
+        table.add_column(Text(printable(heading)), justify="right", overflow="fold")
+    table.add_column("Mean gain (95% CI)", no_wrap=True)
+    for row in source.rows:
+        table.add_row(*(Text(printable(cell.text)) for cell in row[:last]), Text(str(row[last])))
+    table.caption = Text("* The interval excludes zero. It is for these cohorts, and no others.")
+    return table
+
+
 def _table(section: Section) -> Table:
-    table = _titled(f"Test scores, {section.protocol} protocol")
+    table = _titled(f"Test scores, {section.design}")
     table.add_column("Model", overflow="fold")
     table.add_column("AUROC (95% CI)", no_wrap=True)
     for heading in _COLUMNS.values():
         table.add_column(heading, justify="right", no_wrap=True)
+    seeded = any(len(model.seeds) > 1 for model in section.models.values())
+    if seeded:
+        table.add_column("Seed SD", justify="right", no_wrap=True)
     for name in section.models:
         auroc = section.metric(name)
         coverage = section.metric(name, "coverage").value
@@ -86,5 +109,6 @@ def _table(section: Section) -> Table:
             Text(printable(name) + f" {int(100 * coverage)}%*" * (coverage < 1)),
             f"{number(auroc.value)} {bounds(auroc)}",
             *(number(section.metric(name, metric).value) for metric in _COLUMNS),
+            *[number(auroc.seed_sd)] * seeded,
         )
     return table

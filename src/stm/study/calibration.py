@@ -26,7 +26,12 @@ class Calibration:
 
 
 def calibrate(
-    logits: Floats, labels: Floats, prevalence: float, slope: bool = True, level: bool = True
+    logits: Floats,
+    labels: Floats,
+    prevalence: float,
+    slope: bool = True,
+    level: bool = True,
+    weights: Floats | None = None,
 ) -> Calibration:
     """Platt scaling, drawn towards leaving the model as it is.
 
@@ -40,13 +45,14 @@ def calibrate(
 
     if not len(logits):
         return Calibration(threshold=prevalence)
-    centre = logits.mean()
+    weights = np.ones(len(logits)) if weights is None else weights
+    centre = np.average(logits, weights=weights)
     design = np.c_[logits - centre, np.ones(len(logits))]
 
     def loss(change: Floats, spread: Floats) -> tuple[float, Floats]:
         z = logits + design @ change
-        value = (np.logaddexp(0, z) - labels * z).sum() + ((change / spread) ** 2).sum() / 2
-        return value, design.T @ (expit(z) - labels) + change / spread**2
+        value = weights @ (np.logaddexp(0, z) - labels * z) + ((change / spread) ** 2).sum() / 2
+        return value, (weights * (expit(z) - labels)) @ design + change / spread**2
 
     trusting, doubting = (
         minimize(loss, np.zeros(2), (spread,), jac=True, bounds=[(-0.95, None), (None, None)])
@@ -54,4 +60,4 @@ def calibrate(
     )
     stretch, shift = doubting.x if doubting.fun < trusting.fun - _EVIDENCE else trusting.x
     line = Calibration(float(1 + stretch), float(shift - stretch * centre))
-    return replace(line, threshold=float(line.risk(logits).mean()))
+    return replace(line, threshold=float(np.average(line.risk(logits), weights=weights)))

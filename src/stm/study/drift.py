@@ -11,7 +11,7 @@ from stm.arrays import Ints
 from stm.data.cohort.time_rule import NEVER, date_text
 from stm.data.features.encoder import Encoder, as_numbers, as_text, folded
 from stm.data.privacy import LEAST_PATIENTS, grid_for, rounded
-from stm.data.targets.features import features_of
+from stm.data.targets.features import feature_table
 from stm.data.targets.folds import Fold
 from stm.data.targets.task import Task
 
@@ -19,8 +19,7 @@ _UNUSUAL_SHARE = 0.1
 
 
 def _users_columns(task: Task, rows: Ints) -> pd.DataFrame:
-    queries, of_rows = task.queries
-    return features_of(task, queries.iloc[of_rows].iloc[rows], ("own_columns",))
+    return task.view(feature_table, ("own_columns",)).iloc[rows]
 
 
 def describe_training(task: Task, fold: Fold) -> dict[str, Any]:
@@ -36,6 +35,15 @@ def describe_training(task: Task, fold: Fold) -> dict[str, Any]:
     occasions = occasions.size()[occasions.nunique() >= LEAST_PATIENTS]
     routine = occasions[occasions.index.get_level_values(0) == "routine"]
     usual = (routine if len(routine) else occasions).idxmax() if len(occasions) else ("", "")
+    # The cohorts are told by all the targets known then, of which `cv.train_share` may use few.
+    known = task.labelled[task.rows["known_day"].to_numpy()[task.labelled] <= fold.start]
+    starts = np.cumsum([len(part.rows) for part in task.parts[:-1]])
+    cohort_of = np.searchsorted(starts, np.arange(len(task.rows)), side="right")
+    known = known if task.settings.cv.train_share < 1 else fold.train
+    known = known[np.isin(cohort_of[known], cohort_of[fold.train])]
+    dated = task.rows[["day", "label"]].assign(owner=task.owners).iloc[known]
+    cohorts = dated.groupby(cohort_of[known])
+    *others, weeks = [_counts_by_span(own) for _, own in cohorts] or [{}]
     return {
         "data_options": asdict(cohort.options),
         "conventions": cohort.conventions,
@@ -49,7 +57,8 @@ def describe_training(task: Task, fold: Fold) -> dict[str, Any]:
         "positives": int(rows["label"].sum()),
         "last_day": date_text(rows["day"].max()) if len(rows) else None,
         "known_by": None if fold.start == NEVER else date_text(fold.start),
-        "weeks": _counts_by_span(rows),
+        "weeks": weeks,
+        "weeks_of_other_cohorts": others,
         "stays": bool((rows["stay"] >= 0).any()),
         "columns": [name for name in columns if columns[name].notna().any()],
         "ranges": {
@@ -91,19 +100,26 @@ def _counts(rows: pd.DataFrame, spans: Iterable[str]) -> dict[str, list[int]]:
     return {span: count for span, count in counts.items() if count[0]}
 
 
+def _each_cohorts_weeks(training: dict[str, Any]) -> list[dict[str, list[int]]]:
+    return [training["weeks"], *training.get("weeks_of_other_cohorts", ())] if training else []
+
+
 def shares_weeks(training: dict[str, Any], task: Task) -> bool:
-    return bool(_counts(task.rows.iloc[task.labelled], training["weeks"]))
+    rows = task.rows.iloc[task.labelled]
+    return any(_counts(rows, weeks) for weeks in _each_cohorts_weeks(training))
 
 
 def holds_training_rows(training: dict[str, Any], task: Task) -> bool:
-    """Whether the task looks like the cohort trained on: the same counts in many of its weeks."""
-    weeks = training.get("weeks", {})
-    own = _counts(task.rows.iloc[task.labelled], weeks)
-    if training and not weeks:  # Too few subjects to keep counts of, so only the dates can tell.
-        return (
-            bool(training["last_day"]) and date_text(task.rows["day"].min()) <= training["last_day"]
-        )
-    return bool(own) and bool(np.mean([weeks[span] == own[span] for span in own]) >= 1 / 3)
+    """Whether the task looks like a cohort trained on: the same counts in many of its weeks."""
+    rows, last_day = task.rows.iloc[task.labelled], training.get("last_day")
+
+    def matches(weeks: dict[str, list[int]]) -> bool:
+        if not weeks:  # Too few subjects to keep counts of, so only the dates can tell.
+            return bool(last_day) and date_text(task.rows["day"].min()) <= last_day
+        own = _counts(rows, weeks)
+        return bool(own) and bool(np.mean([weeks[span] == own[span] for span in own]) >= 1 / 3)
+
+    return any(map(matches, _each_cohorts_weeks(training)))
 
 
 def first_training_day(training: dict[str, Any]) -> int | None:

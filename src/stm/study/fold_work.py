@@ -1,7 +1,7 @@
 """The work of one outer fold, and the folder that it is kept in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,8 @@ from stm.study.lineup import Entry
 from stm.study.model_folder import save_model
 from stm.study.predictor import Predictor
 
+_TABLES = ("predictions", "trials", "curves")
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -27,7 +29,8 @@ class Outcome:
 
     facts: dict[str, Any]
     predictions: pd.DataFrame
-    trials: pd.DataFrame
+    trials: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["model"]))
+    curves: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["model"]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,9 @@ def work_on(
             "snapshot_passes": found.passes,
         }
         table = prediction_table(task, fold.test, predictors[name], risks, fold.number)
-        outcomes[name] = Outcome(facts, table, found.trials.assign(model=name))
+        curves = found.curves.astype({"trial": "Int64", "epoch": "Int64"})
+        curves = curves.assign(model=name, fold=_fold_name(fold))[["model", "fold", *curves]]
+        outcomes[name] = Outcome(facts, table, found.trials.assign(model=name), curves)
     chosen = replace(predictors[entries[-1].spec.name], training=describe_training(task, fold))
     # The final model travels with its references, to be judged beside them on other cohorts.
     others = [] if len(fold.test) else [name for name in REFERENCES if name != chosen.name]
@@ -85,13 +90,18 @@ def prediction_table(
         "threshold": threshold,
         "group": targets["group"],
         "known_positive": targets["known_positive"].astype(int),
+        **targets.filter(["weight"]),
         **targets.filter(regex="^stratum_").astype(int),
     }
     return pd.DataFrame(columns)
 
 
 def fold_folder(run: Path, fold: Fold) -> Path:
-    return run / "folds" / ("final" if fold.number < 0 else str(fold.number))
+    return run / "folds" / _fold_name(fold)
+
+
+def _fold_name(fold: Fold) -> str:
+    return "final" if fold.number < 0 else str(fold.number)
 
 
 def write_fold(result: FoldResult, run: Path) -> None:
@@ -100,8 +110,8 @@ def write_fold(result: FoldResult, run: Path) -> None:
         save_model(result.predictor, partial / "model")
         for reference in result.references:
             save_model(reference, partial / "model" / "references" / reference.name)
-        write_csv(pd.concat(each.predictions for each in outcomes), partial / "predictions.csv")
-        write_csv(pd.concat(each.trials for each in outcomes), partial / "trials.csv")
+        for name in _TABLES:
+            write_csv(pd.concat(getattr(each, name) for each in outcomes), partial / f"{name}.csv")
         write_json(
             {name: each.facts for name, each in result.outcomes.items()}, partial / "fold.json"
         )
@@ -109,13 +119,9 @@ def write_fold(result: FoldResult, run: Path) -> None:
 
 def read_fold(folder: Path) -> dict[str, Outcome]:
     text = ["model", "condition", "cleaning"]
-    predictions, trials = (
-        read_csv(folder / f"{name}.csv", text) for name in ("predictions", "trials")
-    )
+    tables = [read_csv(folder / f"{name}.csv", text) for name in _TABLES]
     return {
-        name: Outcome(
-            facts, predictions[predictions["model"] == name], trials[trials["model"] == name]
-        )
+        name: Outcome(facts, *(table[table["model"] == name] for table in tables))
         for name, facts in read_json(folder / "fold.json").items()
     }
 

@@ -17,8 +17,9 @@ _CHANCE = 2.0
 
 def follows(task: Task, settings: Settings) -> bool:
     # A positive stay is known sooner than a negative one, so the latest stays' labels mislead.
-    by_time = split_kind(task) == "time"
-    return settings.calibration.daily and by_time and settings.target.unit != "stay"
+    # The latest forecasts' labels are weeks old.
+    of_swabs = settings.target.unit != "stay" and not settings.target.horizon_days
+    return settings.calibration.daily and split_kind(task) == "time" and of_swabs
 
 
 def recent_rows(task: Task, rows: Ints) -> Ints:

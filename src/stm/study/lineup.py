@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from stm.data.cohort.cohort import Cohort
 from stm.data.targets.task import Task
 from stm.evaluation.scores import REFERENCES
 from stm.learners.spec import ModelSpec, model_spec
@@ -38,24 +39,23 @@ def line_up(task: Task, chosen: ModelSpec) -> list[Entry]:
         # A reference keeps its name only for its own settings, so that it cannot be weakened.
         chosen = replace(chosen, name=f"{chosen.name}_custom")
     ablations = [part for part in chosen.learner().parts if part.variant_of == chosen.name]
-    return [
-        _entry(task, spec) for spec in (*(s for s in references if s != chosen), *ablations, chosen)
-    ]
+    specs = [*(s for s in references if s != chosen), *ablations, chosen]
+    for spec in specs:
+        spec.learner().view(task, spec.params)
+    for part in task.parts:
+        part.record.forget()
+    for spec in specs:
+        spec.learner().share(task, spec.params)
+    return [_entry(task, spec) for spec in specs]
 
 
 def _entry(task: Task, spec: ModelSpec) -> Entry:
-    spec.learner().view(task, spec.params)
     settings: dict[str, Any] = asdict(task.settings)
     for key in ("seed", "jobs", "device", "evaluation", *(["graph"] * (spec.name in REFERENCES))):
         del settings[key]
-    return Entry(
-        spec,
-        digest(
-            [
-                spec.to_config(),
-                settings,
-                task.cohort.options.result_delay_days,
-                task.cohort.fingerprint,
-            ]
-        ),
-    )
+    data = [data_identity(part.cohort) for part in task.parts]
+    return Entry(spec, digest([spec.to_config(), settings, data]))
+
+
+def data_identity(cohort: Cohort) -> list[Any]:
+    return [cohort.fingerprint, cohort.options.result_delay_days]

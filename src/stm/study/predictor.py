@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from stm.arrays import Floats, Ints
 from stm.data.targets.folds import Fold
 from stm.data.targets.task import Task
+from stm.learners.class_weights import log_odds_of
 from stm.learners.fitted import Fit, Model, fit
 from stm.learners.spec import ModelSpec
 from stm.settings import Settings
@@ -32,7 +34,7 @@ class Predictor:
     @classmethod
     def of(cls, task: Task, fold: Fold, found: Fit) -> "Predictor":
         label, model = task.rows["label"].to_numpy(), found.model
-        prevalence = float((label[fold.train].sum() + 0.5) / (len(fold.train) + 1))
+        prevalence = float(expit(log_odds_of(task, fold.train)))
         # A level that follows the results must not also be frozen at that of a quiet spell. Models
         # that need no labels learn from the results as they come, and already give a swab's chance.
         learner = model.learner
@@ -43,6 +45,7 @@ class Predictor:
             prevalence,
             slope=frozen or learner.needs_labels,
             level=frozen,
+            weights=task.weights[fold.validated],
         )
         if model.state is not None and (cutoff := learner.cutoff(model.state)) is not None:
             calibration = replace(calibration, threshold=float(calibration.risk(np.array(cutoff))))

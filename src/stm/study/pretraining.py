@@ -1,7 +1,10 @@
-"""Pretraining STM-GNN on randomised simulated hospitals: `python -m stm.study.pretraining FILE`."""
+"""Pretraining a snapshot network on randomised simulated hospitals.
+
+`python -m stm.study.pretraining FILE` gives the packaged weights.
+"""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,11 +19,16 @@ from stm.data.features.encoder import Encoder
 from stm.data.graphs.snapshot_graph import NODE_TYPES
 from stm.learners.pretrained_weights import Pretrained
 from stm.models.batching.waves import Window, schedule
+from stm.models.stm_gnn import STMGNN
 from stm.study.pretraining_corpus import Example, example, fit_encoder
+from stm.training.own_networks import examine
 from stm.training.policy import Policy
 from stm.training.repeatable import repeatable
 from stm.training.replicas import Replicas
 from stm.training.trainer import Batches, SplitTargets, Trainer
+
+SHAPE = {"embedding_channels": 96, "hidden_channels": 32, "memory_length": 4}
+"""That of the packaged STM-GNN."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +36,6 @@ class Recipe:
     seed: int = 2025
     hospitals: int = 3200
     epochs: int = 10
-    embedding_channels: int = 96
-    hidden_channels: int = 32
-    memory_length: int = 4
     learning_rate: float = 0.004
     weight_decay: float = 2e-5
     hospitals_per_batch: int = 128
@@ -38,7 +43,7 @@ class Recipe:
     window_levels: int = 3
 
 
-def batch(examples: Sequence[Example], recipe: Recipe) -> list[Window]:
+def batch(examples: Sequence[Example], recipe: Recipe, history: int) -> list[Window]:
     """Hospitals side by side, as one graph. A window's `nodes` count through the examples."""
     starts = np.cumsum([0, *(len(each.nodes) for each in examples)])
     nodes = pd.concat(
@@ -58,20 +63,23 @@ def batch(examples: Sequence[Example], recipe: Recipe) -> list[Window]:
         day,
         snapshot,
         np.argsort(order)[edges],
-        recipe.memory_length - 1,
+        history,
         window_nodes=recipe.window_nodes,
         window_levels=recipe.window_levels,
     )
     return [window._replace(nodes=order[window.nodes]) for window in windows]
 
 
-def pretrain(encoder: Encoder, examples: Sequence[Example], recipe: Recipe) -> Pretrained:
-    shape = {
-        name: getattr(recipe, name)
-        for name in ("embedding_channels", "hidden_channels", "memory_length")
-    }
-    pretrained = Pretrained.untrained(encoder, shape, recipe.seed)
-    batches = _batches(examples, recipe)
+def pretrain(
+    encoder: Encoder,
+    examples: Sequence[Example],
+    recipe: Recipe,
+    kind: Any = STMGNN,
+    shape: dict[str, Any] = SHAPE,
+    say: Callable[[str], None] = print,
+) -> Pretrained:
+    pretrained = Pretrained.untrained(encoder, shape, recipe.seed, kind)
+    batches = _batches(examples, recipe, pretrained.network.history)
     steps = len(batches.targets) * recipe.epochs
 
     def warm_then_cool(step: Tensor) -> Tensor:
@@ -89,14 +97,15 @@ def pretrain(encoder: Encoder, examples: Sequence[Example], recipe: Recipe) -> P
     with repeatable("cpu", recipe.seed):
         for epoch in range(recipe.epochs):
             trainer.epoch()
-            print(f"Epoch {epoch + 1} of {recipe.epochs}", flush=True)
+            say(f"Epoch {epoch + 1} of {recipe.epochs}: loss {float(trainer.loss):.4f}")
     pretrained.network.load_state_dict(replicas.network.state_dict())
+    examine(pretrained.network, pretrained.network.in_channels)
     return pretrained
 
 
-def _batches(examples: Sequence[Example], recipe: Recipe) -> Batches:
+def _batches(examples: Sequence[Example], recipe: Recipe, history: int) -> Batches:
     size, rng = recipe.hospitals_per_batch, np.random.default_rng(recipe.seed)
-    graphs = [batch(examples[k : k + size], recipe) for k in range(0, len(examples), size)]
+    graphs = [batch(examples[k : k + size], recipe, history) for k in range(0, len(examples), size)]
     first_node = np.cumsum([0, *(len(each.nodes) for each in examples)])[::size]
     first_window = np.cumsum([0, *map(len, graphs)])
 

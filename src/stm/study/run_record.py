@@ -56,6 +56,11 @@ def write_run(
         ]
     tables = [fold[name].predictions for name in models for fold in tested]
     write_csv(pd.concat(tables), folder / "predictions.csv")
+    if curves := [each.curves for fold in outcomes for each in fold.values() if len(each.curves)]:
+        write_csv(
+            pd.concat(curves).astype({"trial": "Int64", "epoch": "Int64"}), folder / "curves.csv"
+        )
+    own = task.parts[-1]
     record = {
         "format": FORMAT,
         "model": entries[-1].spec.name,
@@ -63,10 +68,11 @@ def write_run(
         "seed": settings.seed,
         "protocol": settings.protocol,
         "target": asdict(settings.target),
-        "description": task.description,
+        "description": own.description,
         "daily_levels": follows(task, settings),
         "objective": settings.tuning.objective,
-        "targets_fingerprint": task.fingerprint,
+        "targets_fingerprint": own.fingerprint,
+        "cohort_fingerprint": task.cohort.fingerprint,
         "versions": {
             "stm": version("stm-hai"),
             "python": platform.python_version(),
@@ -74,14 +80,17 @@ def write_run(
         },
         "inputs": task.cohort.origin.checksums,
         "split": split_kind(task),
+        "train_share": settings.cv.train_share,
         "folds": [_describe(task, fold) for fold in folds],
         "evaluation": asdict(settings.evaluation),
         "notes": list(notes),
-        "cohort": summarise(task),
+        "cohort": summarise(own),
         "train_seconds": round(sum(model["train_seconds"] for model in models.values()), 3),
         "snapshot_passes": sum(model["snapshot_passes"] for model in models.values()),
         **more,
     }
+    in_order = record["split"] in ("time", "external")
+    record["prospective"] = in_order and settings.target.results_known == "reported"
     write_json(record, folder / "run.json")
 
 
@@ -96,4 +105,5 @@ def _describe(task: Task, fold: Fold) -> dict[str, Any]:
         "test": len(fold.test),
         "test_positives": int(label[fold.test].sum()),
         "inner": len(fold.inner),
+        "ward": fold.ward,
     }

@@ -12,6 +12,7 @@ from stm.data.cohort.checks.finding import Finding, count
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text, dates_of, day_of, known_day
 from stm.data.record.export_day import LONGEST_SILENCE, export_day, list_day
+from stm.data.record.results import AWAITED_DAYS
 from stm.data.targets.build import build_screening_task
 from stm.data.targets.task import Task
 from stm.errors import InputError
@@ -22,8 +23,6 @@ COLUMNS = [
     *("subject", "subject_id", "ward_id", "room_id", "risk", "known_positive", "reason"),
     *("screened_for", "bed_id", "rank", "selected", "last_swab", "swab_pending", "last_positive"),
 ]
-AWAITED_DAYS = 10
-"""A swab that has had no result for longer than this is taken to be lost."""
 
 
 @dataclass(frozen=True)
@@ -91,9 +90,8 @@ def risks_of(task: Task, rows: Ints, predictor: Predictor, all_known: bool) -> p
     awaited = taken[(taken["known"] > day) & (taken["day"] >= day - AWAITED_DAYS)]
     last = taken.groupby("entity")["day"].max().reindex(targets["entity"]).to_numpy()
     why = np.where(targets["stratum_known_carrier"], "has been positive", "has no result yet")
-    reason = (
-        "not scored: " + pd.Series(why, targets.index, "str") + ", and the model is of acquisition"
-    )
+    kind = "forecasts first positives" if task.settings.target.horizon_days else "is of acquisition"
+    reason = "not scored: " + pd.Series(why, targets.index, "str") + f", and the model {kind}"
     return targets[SUBJECT[:-1]].assign(
         bed_id=record.entities.names(targets["bed"].to_numpy()),
         risk=risk,

@@ -1,22 +1,33 @@
 """Where the work is done: the device, and folds spread over processes with a progress bar."""
 
+import gc
+import multiprocessing
 import os
+import signal
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
-from joblib.externals.loky.process_executor import TerminatedWorkerError
 from rich.progress import BarColumn, Progress, ProgressColumn, Task, TextColumn, TimeElapsedColumn
 from rich.text import Text
+from threadpoolctl import threadpool_limits
 
 from stm.errors import InputError, WorkerKilled
 from stm.memory import release_memory
 from stm.terminal import Terminal
 
 Result = TypeVar("Result")
+Finished = Iterator[tuple[int, Any]]
+
+_INHERITED: list[Callable[[], Any]] = []
 
 
 def choose_device(device: str) -> str:
@@ -53,16 +64,15 @@ def spread(
         _TimeLeft(),
     )
     with (
+        # First, since the bar has a thread, which a fork must not catch at work.
+        _workers([partial(work, *call) for call in calls], jobs) as finished,
         Progress(
             *columns, console=console, transient=True, disable=not console.is_terminal
         ) as progress,
-        parallel_config(
-            "loky", inner_max_num_threads=1, initializer=_die_with, initargs=(os.getpid(),)
-        ),
     ):
         bar = progress.add_task(f"{title}: 0 of {len(calls)} fits", total=sum(sizes), finish=None)
         started, done = time.monotonic(), 0.0
-        for count, (k, result) in enumerate(_as_finished(work, calls, jobs), 1):
+        for count, (k, result) in enumerate(finished, 1):
             yield result
             done += sizes[k]
             # The other workers are, on average, half-way through a fold of their own.
@@ -74,30 +84,76 @@ def spread(
                 console.print(f"{text}, {_left(finish)}", markup=False)
 
 
-def _as_finished(
-    work: Callable[..., Result], calls: Sequence[tuple[Any, ...]], jobs: int
-) -> Iterator[tuple[int, Result]]:
-    # Workers share large arrays, copy-on-write since torch warns of any that are read-only.
-    # A call that waits in the queue holds a copy of the cohort, so none is sent ahead.
-    parallel = Parallel(
-        jobs, return_as="generator_unordered", batch_size=1, pre_dispatch=jobs, mmap_mode="c"
-    )
-    results = parallel(delayed(_numbered)(k, work, *call) for k, call in enumerate(calls))
+def _can_fork() -> bool:
+    """torch cannot take gradients in a fork of a process that has used a GPU."""
+    torch = sys.modules.get("torch")
+    childless = multiprocessing.current_process().daemon
+    return sys.platform == "linux" and not childless and not (torch and torch.cuda.is_available())
+
+
+@contextmanager
+def _workers(calls: Sequence[Callable[[], Result]], jobs: int) -> Iterator[Finished]:
     try:
-        while finished := next(results, None):
+        with (_forked if jobs > 1 and _can_fork() else _spawned)(calls, jobs) as finished:
             yield finished
-    except TerminatedWorkerError:
+    except BrokenProcessPool:
         raise WorkerKilled(
             "A worker process was killed, most likely for want of memory. The finished folds are "
             "kept: give the same command and output_dir again, with jobs=1."
         ) from None
+
+
+@contextmanager
+def _forked(calls: Sequence[Callable[[], Result]], jobs: int) -> Iterator[Finished]:
+    """A fork imports nothing and copies nothing: it reads the task where the parent holds it."""
+    context, earlier = multiprocessing.get_context("fork"), set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(jobs, context, _inherit, (calls, os.getpid()))
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        futures = [pool.submit(_inherited, k) for k in range(len(calls))]
+    children = set(multiprocessing.active_children()) - earlier
+    try:
+        yield (future.result() for future in as_completed(futures))
     finally:
-        with warnings.catch_warnings(action="ignore"):  # After Ctrl-C, joblib lists what is lost.
-            results.close()
+        for child in children:  # After a failure or Ctrl-C, they may have hours of work left.
+            child.kill()
+        pool.shutdown()
 
 
-def _numbered(number: int, work: Callable[..., Result], *arguments: Any) -> tuple[int, Result]:
-    result = work(*arguments)
+@contextmanager
+def _spawned(calls: Sequence[Callable[[], Result]], jobs: int) -> Iterator[Finished]:
+    # Workers share large arrays, copy-on-write since torch warns of any that are read-only.
+    # A call that waits in the queue holds a copy of the cohort, so none is sent ahead.
+    with parallel_config(
+        "loky", inner_max_num_threads=1, initializer=_die_with, initargs=(os.getpid(),)
+    ):
+        parallel = Parallel(
+            jobs, return_as="generator_unordered", batch_size=1, pre_dispatch=jobs, mmap_mode="c"
+        )
+        results = parallel(delayed(_numbered)(k, call) for k, call in enumerate(calls))
+        try:
+            yield results
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # joblib lists what is lost.
+                results.close()
+
+
+def _inherit(calls: Sequence[Callable[[], Any]], parent: int) -> None:
+    _INHERITED[:] = calls
+    gc.freeze()  # Collecting would touch, and so copy, the pages of all the parent's objects.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The parent's pools of threads are not here, and waiting for one would never end.
+    threadpool_limits(1)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+    _die_with(parent)
+
+
+def _inherited(number: int) -> tuple[int, Any]:
+    return _numbered(number, _INHERITED[number])
+
+
+def _numbered(number: int, call: Callable[[], Result]) -> tuple[int, Result]:
+    result = call()
     release_memory()
     return number, result
 
@@ -119,7 +175,7 @@ def _die_with(parent: int) -> None:
 
     def watch() -> None:
         while os.getppid() == parent:
-            time.sleep(0.5)
+            time.sleep(0.1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

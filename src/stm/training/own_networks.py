@@ -9,8 +9,16 @@ from torch import Tensor
 
 from stm.errors import InputError
 from stm.models.layers import StackedParameter
-from stm.models.layers.ordinary import wants_matrix
+from stm.models.layers.ordinary import adapt_layers, wants_matrix
 from stm.models.snapshot_network import SnapshotNetwork
+
+
+def built(kind: Any, architecture: Mapping[str, Any]) -> Any:
+    """A network with random weights that is ready to train."""
+    network = kind(**architecture)
+    adapt_layers(network, replica_axis=False)
+    examine(network, architecture["in_channels"])
+    return network
 
 
 def examine(network: Any, in_channels: Mapping[str, int]) -> None:

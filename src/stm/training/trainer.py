@@ -21,12 +21,14 @@ class SplitTargets(NamedTuple):
         weights: theirs in the loss.
         validate: those to be judged on.
         prior: added to their logits, to undo the weights.
+        importance: theirs in the validation loss.
     """
 
     train: Ints
     weights: Floats
     validate: Ints
     prior: Floats
+    importance: Floats | float = 1.0
 
 
 class Batches(NamedTuple):
@@ -55,6 +57,9 @@ class Trainer:
             for a network with no dropout and no batch norm.
         offset: for each target, a fixed number that is added to its logit, in training and in
             validation. The network then learns what is left.
+
+    Attributes:
+        loss: the mean loss of the last epoch's steps, `[trials, splits]`.
 
     Examples:
         >>> from stm.training.policy import Policy
@@ -109,10 +114,13 @@ class Trainer:
         self._judged = int(np.searchsorted(starts, position[validate].max(initial=-1), "right"))
         prior = np.concatenate([split.prior for split in splits]) + shift[validate]
         self.label, self._prior = tensor(label[validate, None]), tensor(prior[:, None])
+        importance = [np.broadcast_to(split.importance, len(split.validate)) for split in splits]
+        self.importance = tensor(np.concatenate(importance)[:, None])
+        self._step_counts = tensor(np.maximum(moves.sum(axis=0), 1))
 
     def epoch(self, validate: bool = True) -> Tensor:
         """One step for each batch. Returns log-odds, `[validation targets, trials]`, if asked."""
-        network, outputs = self.replicas.network, []
+        network, outputs, totals = self.replicas.network, [], []
         running = self._batches.forward(network.train() if self._validation else network)
         for k, logits in islice(running, len(self._steps)):
             label, weight, offset, moves = self._steps[k]
@@ -122,7 +130,9 @@ class Trainer:
                 logits = logits.unflatten(1, (-1, self.splits))
                 logits = logits if offset is None else logits + offset
                 losses = cross_entropy(logits, label.expand_as(logits), reduction="none")
-                self.replicas.step((losses * weight).sum(), moves.repeat(logits.shape[1], 1))
+                totals.append((losses * weight).sum(0))
+                self.replicas.step(totals[-1].sum(), moves.repeat(logits.shape[1], 1))
+        self.loss = torch.stack([each.detach() for each in totals]).sum(0) / self._step_counts
         if not (validate and self._judged):
             return self._prior[:0]
         with torch.no_grad():

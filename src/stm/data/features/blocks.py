@@ -18,7 +18,7 @@ from stm.named import find
 Columns = dict[str, Any]
 
 _HOMES = {
-    "stm.data.features.history": "occasion recent_results results moves result_details",
+    "stm.data.features.history": "occasion recent_results results moves result_details schedule",
     "stm.data.features.neighbours": "room ward roommates ward_carriers surfaces staff staff_nodes",
     "stm.data.features.own_columns": "own_columns",
     "stm.data.features.ward_stay": "ward_stay whole_stay ward_in_hindsight",

@@ -72,6 +72,20 @@ def result_details(at: Queries) -> Columns:
     }
 
 
+@block("the swab schedule")
+def schedule(at: Queries) -> Columns:
+    """What tells when the next swab is due, and nothing of its result."""
+    sampled = at.shared(last_sampled)
+    since, stayed = at.day - sampled, np.where(at.stay >= 0, at.day - at.of_stay("admitted"), -1)
+    classes = {
+        "weekday": (at.day + 3) % 7,
+        "swabbed_ago": np.where(sampled > -NEVER, np.minimum(since, 15), -1),
+        "admitted_ago": np.minimum(stayed, 15),
+    }
+    words = pd.Index([f"{days} days" for days in range(16)])
+    return {name: pd.Categorical.from_codes(codes, words) for name, codes in classes.items()}
+
+
 def last_sampled(at: Queries) -> Ints:
     """The day of each subject's last swab, with or without a result, or `-NEVER`."""
     swabs = at.record.swabs

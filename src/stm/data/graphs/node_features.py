@@ -1,5 +1,7 @@
 """The features of every node of the snapshots, as one matrix for each node type."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -46,7 +48,7 @@ def fit_encoders(
     seen[graph.node_of_row[rows]] = True
     tables, owners = (
         [table[seen[table.index]] for table in features.values()],
-        task.record.owners(graph.nodes),
+        task.view(_owners)["entity"].to_numpy(),
     )
     # A swab's condition is copied to everyone in the room, but may tell of that one patient.
     conditions = task.rows["condition"].iloc[rows]
@@ -65,11 +67,26 @@ def fit_encoders(
     }
 
 
+def _owners(task: Task) -> pd.DataFrame:
+    return pd.DataFrame({"entity": task.record.owners(task.view(snapshot_graph).nodes)})
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """A matrix whose rows are encoded as they are taken, so that no whole copy is ever held."""
+
+    features: pd.DataFrame
+    encoder: Encoder
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def take(self, rows: Ints, axis: int = 0) -> NDArray[np.float32]:
+        return self.encoder.transform(self.features.take(rows))
+
+
 def encode_nodes(
     features: NodeFeatures, encoders: dict[str, Encoder], count: int
-) -> dict[str, NDArray[np.float32]]:
+) -> dict[str, Encoded]:
     """The features of the graph's first `count` nodes."""
-    return {
-        name: encoder.transform(features[name].loc[: count - 1])
-        for name, encoder in encoders.items()
-    }
+    return {name: Encoded(features[name].loc[: count - 1], each) for name, each in encoders.items()}

@@ -12,7 +12,7 @@ import torch
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import NEVER, parse_day
 from stm.data.features.encoder import Encoder
-from stm.data.graphs.node_features import NodeFeatures, encode_nodes, fit_encoders, node_features
+from stm.data.graphs.node_features import NodeFeatures, fit_encoders, node_features
 from stm.data.graphs.snapshot_graph import NODE_TYPES, snapshot_graph
 from stm.data.targets.build import build_task
 from stm.data.targets.task import Task
@@ -46,7 +46,7 @@ class Snapshots(Sequence["HeteroData"]):
             name: graph.nodes[name].to_numpy() for name in ("day", "entity", "row", "node_type")
         }
         self._edges = graph.edges
-        self._x = encode_nodes(features, encoders, len(graph.nodes))
+        self._x = {name: each.transform(features[name]) for name, each in encoders.items()}
         self._x_row = graph.nodes.groupby("node_type").cumcount().to_numpy()
         self._label = np.append(task.rows["label"], np.nan).astype(np.float32)
         self._known_day = np.append(task.rows["known_day"], NEVER)

@@ -10,6 +10,9 @@ from stm.arrays import Ints, pick
 from stm.data.cohort.time_rule import NEVER
 from stm.data.record.as_of import AsOfIndex
 
+AWAITED_DAYS = 10
+"""A swab that has had no result for longer than this is taken to be lost."""
+
 
 class Known(NamedTuple):
     """One entry for each subject and day asked about. Days with no such swab are `-NEVER`."""

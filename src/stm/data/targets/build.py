@@ -2,12 +2,17 @@
 
 from stm.data.cohort.cohort import Cohort
 from stm.data.record.record import Record
+from stm.data.targets.forecast import ForecastTask
 from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.named import find
 from stm.settings import Settings
 
 UNITS = {"swab": "stm.data.targets.swab:SwabTask", "stay": "stm.data.targets.stay.target:StayTask"}
+
+
+def _kind(settings: Settings) -> type[Task]:
+    return ForecastTask if settings.target.horizon_days else task_class(settings.target.unit)
 
 
 def task_class(unit: str, may_import: bool = True) -> type[Task]:
@@ -30,7 +35,7 @@ def build_task(cohort: Cohort, settings: Settings | None = None) -> Task:
         [0.0, 1.0]
     """
     settings = settings or Settings()
-    return task_class(settings.target.unit).of(Record(cohort, settings.target), settings)
+    return _kind(settings).of(Record(cohort, settings.target), settings)
 
 
 def build_screening_task(
@@ -46,4 +51,4 @@ def build_screening_task(
         Record(cohort, settings.target, day, all_known),
         {"condition": condition, "cleaning": cleaning},
     )
-    return task_class(settings.target.unit).on_day(record, settings, day, occasion)
+    return _kind(settings).on_day(record, settings, day, occasion)

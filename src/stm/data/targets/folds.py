@@ -27,7 +27,7 @@ class Fold:
     """An outer fold. The final fit is a fold with no test rows.
 
     `start` and `end` are the first test day and the day after the last; both are `NEVER` for the
-    final fit and where the split is not by time.
+    final fit and where the split is not by time. `ward` is the one that is held out, if any.
     """
 
     number: int
@@ -36,6 +36,7 @@ class Fold:
     inner: tuple[Split, ...]
     start: int = NEVER
     end: int = NEVER
+    ward: str | None = None
 
     @property
     def validated(self) -> Ints:
@@ -50,7 +51,8 @@ def split_kind(task: Task) -> str:
 
 
 def outer_folds(task: Task) -> list[Fold]:
-    folds = _by_time(task) if split_kind(task) == "time" else _by_lot(task)
+    splitters = {"time": _by_time, "ward": _by_ward, "cohort": _by_cohort}
+    folds = splitters.get(split_kind(task), _by_lot)(task)
     folds = [fold for fold in folds if len(fold.test)]
     if not any(len(fold.train) for fold in folds):
         raise InputError(
@@ -62,7 +64,7 @@ def outer_folds(task: Task) -> list[Fold]:
 
 
 def final_fold(task: Task) -> Fold:
-    return fold_of(task, task.labelled, NEVER)
+    return fold_of(task, _sampled(task, task.labelled), NEVER)
 
 
 def fold_of(task: Task, train: Ints, start: int) -> Fold:
@@ -86,7 +88,7 @@ def _by_time(task: Task) -> list[Fold]:
         starts = _equal_parts(day, cv.test_share, cv.folds)
     folds = []
     for number, (start, end) in enumerate(pairwise([*starts, last])):
-        train, test = rows[known <= start], rows[(day >= start) & (day < end)]
+        train, test = _sampled(task, rows[known <= start]), rows[(day >= start) & (day < end)]
         folds.append(Fold(number, train, test, _inner(task, train, start), start, min(end, last)))
     return folds
 
@@ -125,21 +127,65 @@ def _inner(task: Task, rows: Ints, start: int) -> tuple[Split, ...]:
 
 
 def _lots(task: Task, rows: Ints, salt: int) -> np.ndarray:
-    """A draw in [0, 1) for each row, shared by a patient's rows when the split is by patient.
+    """A draw in [0, 1) for each row, shared by a subject's rows unless the split is at random.
 
     Draws depend on the id alone, and not on the seed, so runs with different seeds can be paired.
     """
-    ids = task.rows["group" if split_kind(task) == "patient" else "target_id"].iloc[rows]
+    ids = task.rows["target_id" if split_kind(task) == "random" else "group"].iloc[rows]
     hashes = pd.util.hash_pandas_object(ids, index=False, hash_key=f"{salt:016d}")
     return (hashes.to_numpy() >> np.uint64(11)) / 2.0**53
 
 
+def _sampled(task: Task, rows: Ints) -> Ints:
+    """Those of the subjects that `cv.train_share` keeps. A larger share keeps them too."""
+    share = task.settings.cv.train_share
+    if share == 1:
+        return rows
+    return rows[_lots(task, rows, salt=2 + task.settings.seed % 10**15) < share]
+
+
+def _untimed(task: Task, number: int, train: Ints, test: Ints, ward: str | None = None) -> Fold:
+    if task.settings.cv.test_starts:
+        raise InputError("cv.test_starts needs a split by time. Remove it, or set cv.split=time.")
+    train = _sampled(task, train)
+    return Fold(number, train, test, _inner(task, train, NEVER), ward=ward)
+
+
 def _by_lot(task: Task) -> list[Fold]:
     cv, rows = task.settings.cv, task.labelled
-    if cv.test_starts:
-        raise InputError("cv.test_starts needs a split by time. Remove it, or set cv.split=time.")
     part = _lots(task, rows, salt=0) // (cv.test_share / cv.folds)
-    return [
-        Fold(k, rows[part != k], rows[part == k], _inner(task, rows[part != k], NEVER))
-        for k in range(cv.folds)
-    ]
+    return [_untimed(task, k, rows[part != k], rows[part == k]) for k in range(cv.folds)]
+
+
+def _by_ward(task: Task) -> list[Fold]:
+    """Nobody who was ever on the ward is trained on, wherever their targets lie."""
+    record, rows = task.record, task.labelled
+    ward, entity = (task.rows[name].to_numpy()[rows] for name in ("ward", "entity"))
+    wards = np.unique(ward[ward >= 0])
+    if len(wards) < 2:
+        raise InputError(
+            f"cv.split=ward needs targets on two wards or more, and these are on {len(wards)}. "
+            "Give ward_id in stays or swabs, or use another split."
+        )
+    seen = pd.concat(each[["entity", "ward"]] for each in (record.stays, record.swabs, task.rows))
+    folds = []
+    for number, (code, name) in enumerate(zip(wards, record.entities.names(wards), strict=True)):
+        its_own = seen["entity"][seen["ward"] == code].unique()
+        others = ~np.isin(entity, its_own) & ~np.isin(task.owners[rows], its_own)
+        folds.append(_untimed(task, number, rows[others], rows[ward == code], name))
+    if not any(len(fold.train) for fold in folds):
+        raise InputError(
+            "Each ward shares all its patients with the others, so none can be held out."
+        )
+    return folds
+
+
+def _by_cohort(task: Task) -> list[Fold]:
+    if len(task.parts) < 2:
+        raise InputError(
+            "cv.split=cohort needs other cohorts to train on. Name them, as in train_on=[a,b], or "
+            "hold each out in turn: -m data.path=a,b,c"
+        )
+    rows = task.labelled
+    tested = rows >= len(task.rows) - len(task.parts[-1].rows)
+    return [_untimed(task, 0, rows[~tested], rows[tested])]

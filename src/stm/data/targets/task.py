@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from stm.arrays import Ints
+from stm.arrays import Floats, Ints
 from stm.data.cohort.cohort import Cohort
 from stm.data.cohort.time_rule import date_text
 from stm.data.record.entities import KINDS, PATIENT
@@ -75,12 +75,29 @@ class Task:
 
     @property
     def cohort(self) -> Cohort:
-        return self.record.cohort
+        return self.parts[-1].record.cohort
 
     @cached_property
     def labelled(self) -> Ints:
         """The positions of the rows that have a label."""
         return np.flatnonzero(self.rows["label"].notna())
+
+    @property
+    def overlap(self) -> int:
+        """How many rows one result may label."""
+        return 1
+
+    @cached_property
+    def weights(self) -> Floats:
+        """What each row counts for in training: its `weight`, if it has one, shared among the
+        rows that overlap, so that priors and penalties meet each result once."""
+        weight = self.rows["weight"].to_numpy() if "weight" in self.rows else 1.0
+        return np.ones(len(self.rows)) * weight / self.overlap
+
+    @property
+    def parts(self) -> tuple["Task", ...]:
+        """A task for each cohort, in the order of `rows`. The last is the one that is tested."""
+        return (self,)
 
     @cached_property
     def owners(self) -> Ints:
@@ -104,6 +121,11 @@ class Task:
     def built(self, build: Callable[..., View]) -> View | None:
         """The view, if some model has asked for it."""
         return self._views.get((build,))
+
+    def forget(self, build: Callable[..., Any], *arguments: Hashable) -> None:
+        """Free a view."""
+        for task in {self, *self.parts}:
+            task._views.pop((build, *arguments), None)
 
     def changed(self, **fields: Any) -> Self:
         """A copy with other `rows` or `settings`, and so with no views yet."""

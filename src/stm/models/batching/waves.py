@@ -66,7 +66,7 @@ class Window(NamedTuple):
 
 
 def schedule(
-    x: Mapping[str, NDArray[Any]],
+    x: Mapping[str, Any],
     node_type: Ints,
     entity: Ints,
     day: Ints,
@@ -84,7 +84,8 @@ def schedule(
     snapshots, which are in the order of their days.
 
     Args:
-        x: for each node type, in the order of their codes, the features of its nodes.
+        x: for each node type, in the order of their codes, the features of its nodes: a matrix,
+            or anything with its `take`.
         edges: `[2, E]`, each within one snapshot, without loops.
         history: how many earlier entries of its entity a node reads.
     """

@@ -16,6 +16,7 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock
 
+from stm.data.sources.cache import cache_folder
 from stm.errors import InputError
 from stm.output import discard, read_json, whole, write_json
 
@@ -33,10 +34,6 @@ _INTEGERS = {
 _AGAIN = "Download the file again, and check it against SHA256SUMS.txt."
 
 
-def default_cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stm" / "mimic"
-
-
 @contextmanager
 def private_folder(cache: bool | str | Path) -> Iterator[Path]:
     """Where extracts go. They are patient data, so the folder is the user's alone."""
@@ -44,7 +41,7 @@ def private_folder(cache: bool | str | Path) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="stm-") as temporary:
             yield Path(temporary)
         return
-    folder = default_cache() if cache is True else Path(cache).expanduser() / "mimic"
+    folder = cache_folder("mimic") if cache is True else Path(cache).expanduser() / "mimic"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         folder.chmod(0o700)

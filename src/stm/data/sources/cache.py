@@ -1,0 +1,8 @@
+"""Where sources keep what is slow to get again."""
+
+import os
+from pathlib import Path
+
+
+def cache_folder(name: str) -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stm" / name
