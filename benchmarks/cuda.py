@@ -1,4 +1,4 @@
-"""The same training on a GPU, beside the plain loop there and ours on one CPU core."""
+"""The same training on a GPU, beside the day-batched loop there and ours on one CPU core."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,12 +1,12 @@
-"""One training epoch of one STM-GNN on one core, in waves and snapshot by snapshot."""
+"""One training epoch of one STM-GNN on one core, in waves and day by day."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import torch
 
+from benchmarks.day_batched import BatchedFit
 from benchmarks.measure import Result, timed
-from benchmarks.plain import PlainFit, snapshots_of
 from stm.data.graphs.snapshot_graph import snapshot_graph
 from stm.data.simulation import simulate
 from stm.data.targets.build import build_task
@@ -20,7 +20,7 @@ def run(seed: int, quick: bool) -> Iterator[Result]:
     torch.set_num_threads(1)
     yield compare("paper", seed, repeats=2 if quick else 30)
     if not quick:
-        yield compare("hospital", seed, repeats=3)
+        yield compare("hospital", seed, repeats=8)
 
 
 def compare(preset: str, seed: int, repeats: int, device: str = "cpu") -> Result:
@@ -29,11 +29,12 @@ def compare(preset: str, seed: int, repeats: int, device: str = "cpu") -> Result
     data, none = learner.prepare(task, fold, {}), fold.train[:0]
     (trainer,) = learner.trainers(data, [Trial({}, seed)], [Split(fold.train, none)])
     network = trainer.replicas.network
-    plain = PlainFit(data, snapshots_of(data, device), network, fold.train, none, device)
+    plain = BatchedFit(data, network, fold.train, none, device)
 
     graph = task.view(snapshot_graph)
     with torch.no_grad():
-        theirs = plain.model(plain.snapshots)[plain.nodes.argsort()].cpu().numpy()
+        nodes = np.concatenate([span.nodes for span in plain.spans])
+        theirs = torch.cat(list(plain.model(plain.spans))).cpu().numpy()[nodes.argsort()]
     ours = replay(network, graph, data.x, fold.train, device)[0]
     gap = np.abs(ours - theirs[graph.node_of_row[fold.train]]).max()
     assert gap < 1e-3, gap
@@ -44,9 +45,9 @@ def compare(preset: str, seed: int, repeats: int, device: str = "cpu") -> Result
 
     epochs = trainer.epochs()
     return Result(
-        f"STM-GNN epoch, {len(plain.snapshots):,} snapshots",
+        f"STM-GNN epoch, {learner.count_snapshots(task, fold.train):,} snapshots",
         timed(lambda: finished(next(epochs)), 3 * repeats),
-        "per-snapshot PyG loop",
+        "day-batched PyG loop",
         timed(lambda: finished(plain.epoch()), repeats),
         note=f"outputs agree to {gap:.0e}",
     )

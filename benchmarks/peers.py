@@ -20,7 +20,7 @@ from torch_geometric.nn import TransformerConv
 from torch_geometric.nn.models.tgn import LastNeighborLoader
 
 from benchmarks.measure import Result
-from stm.data.graphs.node_features import encode_nodes, fit_encoders, node_features
+from stm.data.graphs.node_features import fit_encoders, node_features
 from stm.data.graphs.snapshot_graph import snapshot_graph
 from stm.data.simulation import simulate
 from stm.data.targets.build import build_task
@@ -108,9 +108,8 @@ class Peer(nn.Module):
 def _train(library: ModuleType, task: Task, fold: Fold) -> tuple[float, np.ndarray]:
     graph, split, features = task.view(snapshot_graph), fold.inner[0], task.view(node_features)
     x = torch.zeros(len(graph.nodes), 0)
-    for name, part in encode_nodes(
-        features, fit_encoders(task, features, split.train), len(x)
-    ).items():
+    for name, encoder in fit_encoders(task, features, split.train).items():
+        part = encoder.transform(features[name])
         x = x if x.shape[1] else torch.zeros(len(x), part.shape[1])
         x[features[name].index.to_numpy().copy()] = torch.from_numpy(part)
     truth, node = task.rows["label"].to_numpy(), graph.node_of_row

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+from benchmarks.day_batched import BatchedFit
 from benchmarks.measure import Result, timed
-from benchmarks.plain import PlainFit, snapshots_of
 from stm.commands.experiments import compose
 from stm.data.simulation import simulate
 from stm.data.targets.build import build_task
@@ -20,12 +20,12 @@ from stm.models.stm_gnn import STMGNN
 from stm.settings import Settings, settings_from
 from stm.study.predictor import fit_predictor
 
-SAMPLED_FITS = 30
+SAMPLED_FITS = 60
 FITS: list[tuple[Training, Trial, Split, int]] = []
 
 
 class Recording(NetworkLearner):
-    """Notes each fit and the epochs that it ran, for the plain loop to repeat."""
+    """Notes each fit and the epochs that it ran, for their loop to repeat."""
 
     def __init__(self, device: str) -> None:
         super().__init__(STMGNN, device)
@@ -62,14 +62,12 @@ def run(seed: int, quick: bool, device: str = "cpu") -> Iterator[Result]:
             fit_predictor(task, fold, spec, device).risks(task, fold.test)
         ours = time.perf_counter() - started
 
-        # All the fits would take the plain loop about an hour, so it runs a random few in full.
+        # All the fits would take their loop ten minutes or more, so it runs a random few in full.
         drawn = np.random.default_rng(seed).permutation(len(FITS))[: 2 if quick else SAMPLED_FITS]
         seconds = 0.0
         for data, trial, split, epochs in (FITS[k] for k in drawn):
             network = STMGNN(data.in_channels, trial.params["hidden_channels"])
-            plain = PlainFit(
-                data, snapshots_of(data, device), network, split.train, split.validate, device
-            )
+            plain = BatchedFit(data, network, split.train, split.validate, device)
             seconds += sum(timed(plain.epoch) for _ in range(epochs))
     work = [
         epochs * Recording(device).count_snapshots(task, np.r_[split.train, split.validate])
@@ -78,7 +76,7 @@ def run(seed: int, quick: bool, device: str = "cpu") -> Iterator[Result]:
     yield Result(
         f"STM-GNN's nested study, {len(FITS):,} fits and {sum(fit[3] for fit in FITS):,} epochs",
         ours,
-        "per-snapshot PyG loop",
+        "day-batched PyG loop",
         seconds * sum(work) / sum(work[k] for k in drawn),
         note=f"theirs scaled up from {len(drawn)} fits; only ours includes features and Optuna",
     )

@@ -63,9 +63,13 @@ class History:
         return np.concatenate(list(members.values())), torch.cat(list(network(data).values()))
 
 
-def built(name):
+def built(name, width=4):
+    """At a width of 16, waves run on the compiled kernels. The loop never does."""
     torch.manual_seed(0)
-    return NETWORKS[name](TYPES, hidden_channels=4).double()
+    network = NETWORKS[name](TYPES, hidden_channels=width).double()
+    for parameter in network.parameters():
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    return network
 
 
 def gradient(network, loss):
@@ -78,7 +82,7 @@ def gradient(network, loss):
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("name", NETWORKS)
 def test_outputs_and_gradients_equal_the_loops(name, seed):
-    history, network = History(seed), built(name)
+    history, network = History(seed), built(name, (4, 16)[seed])
     looped = torch.zeros_like(history.weight)
     for number in range(40):
         nodes, logits = history.step(network, number)
@@ -99,7 +103,7 @@ def test_outputs_and_gradients_equal_the_loops(name, seed):
 @pytest.mark.parametrize("name", NETWORKS)
 def test_a_window_keeps_the_memory_and_stops_the_gradients(name, most_nodes, monkeypatch):
     monkeypatch.setattr(waves, "MAX_WINDOW_NODES", most_nodes)
-    history, network = History(7), built(name)
+    history, network = History(7), built(name, 4 if most_nodes == 4 else 16)
     windows = history.windows(network.history, window_nodes=min(most_nodes, 20), window_levels=4)
     assert len(windows) > 2
     passes = network.unroll(windows)

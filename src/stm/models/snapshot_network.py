@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from stm.models.batching.entity_memory import EntityMemory
 from stm.models.batching.memory_buffer import MemoryBuffer
 from stm.models.batching.waves import Wave, Window
+from stm.models.layers.compiled import compiled_layers
 from stm.models.layers.ordinary import adapt_layers
 from stm.models.layers.stacked import StackedLinear, StackedParameter, shared_dropout
 from stm.models.options import check_counts, check_number
@@ -160,8 +161,11 @@ class SnapshotNetwork(nn.Module):
         """Each window's `[nodes, replicas]` logits. Do one's backward pass before the next."""
         buffer = self.memory_buffer(sum(len(window.nodes) for window in windows))
         for window in windows:
-            yield self.read_out(self.represent(window, buffer), window.node_type)
+            with compiled_layers():
+                logits = self.read_out(self.represent(window, buffer), window.node_type)
+            yield logits
 
+    @compiled_layers()
     def represent(self, window: Window, buffer: MemoryBuffer) -> Tensor:
         """`Step.out` for the nodes of the next window."""
         x = self._embed(window.x).index_select(0, window.order)
@@ -177,7 +181,7 @@ class SnapshotNetwork(nn.Module):
             outs.append(out)
             if k + 1 < len(sizes):
                 past, state = buffer.advance(window.slots[k], entry, state, window.slots[k + 1])
-        buffer.write(window.slots[-1], entry, state)
+        buffer.write(window.slots[-1], entry.detach(), state.detach())
         return torch.cat(outs)
 
     def read_out(self, out: Tensor, node_type: Tensor) -> Tensor:

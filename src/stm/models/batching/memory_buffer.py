@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from stm.models.batching.waves import Slots, Window
+from stm.models.layers.compiled import compiled
 
 
 class MemoryBuffer:
@@ -33,18 +34,27 @@ class MemoryBuffer:
     def read(self, slots: Slots) -> tuple[Tensor, Tensor]:
         nodes = slots.stop - slots.start
         past = self.entries.index_select(0, slots.past)
-        past = past.view(len(slots.past) // nodes, nodes, *past.shape[1:])
+        past = past.view(past.shape[0] // nodes, nodes, *past.shape[1:])
         return past, self.states.index_select(0, slots.past[:nodes])
 
     def write(self, slots: Slots, entry: Tensor, state: Tensor) -> None:
-        self.entries[slots.start : slots.stop] = entry.detach()
-        self.states[slots.start : slots.stop] = state.detach()
+        """Outside `advance`, they must be detached."""
+        self.entries[slots.start : slots.stop] = entry
+        self.states[slots.start : slots.stop] = state
 
     def advance(
         self, written: Slots, entry: Tensor, state: Tensor, following: Slots
     ) -> tuple[Tensor, Tensor]:
         """Write one wave and read the next."""
         return _Advance.apply(entry, state, self, written, following)
+
+
+def _add_rows(out: Tensor, index: Tensor, rows: Tensor) -> None:
+    if out.is_cpu:
+        compiled().add_rows(out, index, rows)
+    else:
+        rows = rows.flatten(0, -3)
+        out.index_add_(0, index[: len(rows)], rows)
 
 
 class _Advance(torch.autograd.Function):
@@ -67,7 +77,7 @@ class _Advance(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, past: Tensor, state: Tensor) -> tuple[Tensor | None, ...]:
         buffer, read = ctx.buffer, ctx.following.past_in_window
-        buffer.entry_gradients.index_add_(0, read, past.flatten(0, 1))
-        buffer.state_gradients.index_add_(0, read[: len(state)], state)
+        _add_rows(buffer.entry_gradients, read, past)
+        _add_rows(buffer.state_gradients, read, state)
         own = slice(ctx.written.start - buffer.offset, ctx.written.stop - buffer.offset)
         return buffer.entry_gradients[own], buffer.state_gradients[own], None, None, None

@@ -4,6 +4,7 @@ from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 
 from stm.models.layers.aggregation import join_heads, softmax_mean, split_heads
+from stm.models.layers.compiled import kernel_for
 from stm.models.layers.stacked import StackedLinear
 from stm.models.options import check_heads
 
@@ -39,6 +40,8 @@ class GraphAttention(nn.Module):
         self.score = StackedLinear(channels, 2 * heads, bias=False)
 
     def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
+        if kernel := kernel_for(self, "GraphAttention", x):
+            return kernel(x, edge_index)
         source, target = edge_index.unbind()
         as_source, as_target = split_heads(self.score(x), self.heads).chunk(2, dim=2)
         scores = leaky_relu(

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from stm.models.layers.aggregation import join_heads, split_heads
+from stm.models.layers.compiled import kernel_for
 from stm.models.layers.stacked import StackedLinear, StackedParameter
 from stm.models.options import check_heads
 
@@ -45,6 +46,8 @@ class MemoryAttention(nn.Module):
             self.recency.data = -2 * torch.arange(1, length + 1).log().repeat(1, heads)
 
     def forward(self, entry: Tensor, past: Tensor, vacant: Tensor) -> Tensor:
+        if kernel := kernel_for(self, "MemoryAttention", entry):
+            return kernel(entry, past, vacant)
         memory = split_heads(torch.cat([entry.unsqueeze(0), past]), self.heads)
         prior = vacant + split_heads(self.recency, self.heads).t()[: len(memory), None]
         match = (memory * split_heads(self.query(entry), self.heads)).sum(3)

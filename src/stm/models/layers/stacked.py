@@ -7,6 +7,8 @@ its own is one replica; stacking the parameters of many trains them all in the s
 import torch
 from torch import Tensor, nn
 
+from stm.models.layers.compiled import kernel_for
+
 
 class StackedParameter(nn.Parameter):
     """A parameter whose first axis is the replica. Make it with a first axis of length 1.
@@ -43,6 +45,8 @@ class StackedLinear(nn.Module):
         weight, bias = self.weight, self.bias
         if x.dim() == 2:
             out = (x @ weight.transpose(0, 1).flatten(1)).view(len(x), *weight.shape[::2])
+        elif kernel := kernel_for(self, "Linear", x):
+            return kernel(x)
         else:
             out = torch.bmm(x.transpose(0, 1), weight).transpose(0, 1).contiguous()
         return out if bias is None else out + bias
