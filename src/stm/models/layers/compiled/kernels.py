@@ -43,7 +43,7 @@ def _add(out: Array, i: At, factor: float, b: Array, j: At) -> None:
 )
 def products(a: Array, b: Array, out: Array) -> None:
     """`out[r] += a[r] @ b[r]`, where the last axes of `b` and `out` are contiguous."""
-    rows, terms = np.uint32(a.shape[1]), np.uint32(a.shape[2])
+    rows, terms = a.shape[1:]
     for start in range(0, terms, _DEPTH):
         stop = min(start + _DEPTH, terms)
         for first in range(0, rows, _DEPTH):
@@ -182,7 +182,7 @@ def over_memory_backward(
     d_query: Array,
     d_recency: Array,
 ) -> None:
-    """`d_memory`, which is overwritten, is for the entry and then the past. `d_match` is scratch."""
+    """Overwrites `d_memory`, of the entry and then the past. `d_match` is for scratch."""
     scale, length = entry.shape[2] ** -0.5, len(d_match)
     for n in range(entry.shape[0]):
         for h in range(entry.shape[1]):

@@ -9,6 +9,8 @@ from numba.extending import intrinsic, models, register_model
 
 from stm.models.layers.compiled import LANES
 
+_intrinsic: Any = intrinsic
+
 
 class _Lanes(types.Type):
     def __init__(self, dtype: Any) -> None:
@@ -38,7 +40,7 @@ def _shuffled(builder: Any, vector: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), LANES)(lanes))
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """The numbers from `array[index]` on. Its last axis must be contiguous."""
 
@@ -48,7 +50,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return _Lanes(array.dtype)(array, index), code
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values), align=4)
@@ -57,7 +59,7 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.none(array, index, vector), code
 
 
-@intrinsic
+@_intrinsic
 def zeros(_: Any, like: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return context.get_value_type(signature.return_type)(None)
@@ -65,7 +67,7 @@ def zeros(_: Any, like: Any) -> Any:
     return _Lanes(like.dtype)(like), code
 
 
-@intrinsic
+@_intrinsic
 def add_product(_: Any, vector: Any, factor: Any, other: Any) -> Any:
     """`vector + factor * other`, where `factor` is a vector or one number."""
 
@@ -82,7 +84,7 @@ def add_product(_: Any, vector: Any, factor: Any, other: Any) -> Any:
     return vector(vector, factor, other), code
 
 
-@intrinsic
+@_intrinsic
 def total(_: Any, vector: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         sums, half = values[0], LANES // 2
