@@ -10,12 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 PARTIAL = ".partial-"
 
 # A spreadsheet runs a cell that starts with one of these. The apostrophe is among them so that
 # removing one leading apostrophe always gives the original back.
-_FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "'")
+_FORMULA_START = "^([=+\\-@\t\r'])"
+_ROWS = 200_000
 
 
 @contextmanager
@@ -58,12 +61,15 @@ def read_json(path: Path) -> Any:
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table, with an apostrophe before text that a spreadsheet would run."""
-    safe = table.copy(deep=False)
-    for name in table.select_dtypes(include=["object", "string", "category"]):
-        safe[name] = _guard(table[name].astype("str"))
-    safe.columns = pd.Index(_guard(pd.Series(table.columns, dtype="str")))
-    with whole(path) as partial:
-        safe.to_csv(partial, index=False, lineterminator="\n")
+    header = _cells(pd.Series(table.columns, dtype="str")).to_pylist()
+    # pandas' own writer takes a line at a time, and several times as long.
+    columns = [_cells(column) for _, column in table.items()]
+    with whole(path) as partial, partial.open("wb") as file:
+        file.write(f"{','.join(header)}\n".encode())
+        for start in range(0, len(table) if columns else 0, _ROWS):
+            cells = [column.slice(start, _ROWS) for column in columns]
+            lines = pc.binary_join_element_wise(*cells, pa.scalar(",", pa.large_string()))
+            file.write("\n".join([*lines.to_pylist(), ""]).encode())
 
 
 def write_workbook(table: pd.DataFrame, path: Path) -> None:
@@ -106,5 +112,16 @@ def read_csv(path: Path | str, text: Iterable[str] = ()) -> pd.DataFrame:
     return table
 
 
-def _guard(text: pd.Series) -> pd.Series:
-    return text.mask(text.str.startswith(_FORMULA_START, na=False), "'" + text)
+def _cells(column: pd.Series) -> pa.Array:
+    """As they stand in a CSV file. Each distinct value is spelt once."""
+    is_text = column.dtype.kind == "O"
+    codes, values = pd.factorize(column.astype("str") if is_text else column)
+    text = pa.array(values.astype("str"), pa.large_string())
+    if is_text:
+        text = pc.replace_substring_regex(text, _FORMULA_START, r"'\1")
+        if pc.any(special := pc.match_substring_regex(text, '[",\r\n]')).as_py():
+            doubled = pc.replace_substring(text, '"', '""')
+            text = pc.if_else(
+                special, pc.replace_substring_regex(doubled, "(?s)^(.+)$", r'"\1"'), text
+            )
+    return text.take(pa.array(codes, mask=codes < 0)).fill_null("")

@@ -1,5 +1,6 @@
 """`stm evaluate`: a saved model's scores on a cohort that it was not trained on."""
 
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from stm.data.targets.build import build_task
 from stm.data.targets.folds import Fold
 from stm.data.targets.task import Task
 from stm.errors import InputError
+from stm.memory import release_memory
 from stm.study.drift import differences, holds_training_rows, shares_weeks
 from stm.study.fold_work import Outcome, prediction_table
 from stm.study.lineup import Entry
@@ -54,6 +56,21 @@ def evaluate(
         >>> scored.metrics["model"].unique().tolist()
         ['last_result', 'logistic']
     """
+    folder = output_folder(output_dir, "evaluate")
+    with _scored(data, run, folder, model, device, count_intermediate):
+        release_memory()
+        return report([folder])
+
+
+def _scored(
+    data: Data,
+    run: str | Path | None,
+    folder: Path,
+    model: Any,
+    device: str,
+    count_intermediate: bool | None,
+) -> ExitStack:
+    """Write the run, and return the hold on its folder. The cohort is freed before the report."""
     if run is None:
         predictors = [open_model(None, each, device) for each in ([model] if model else UNTRAINED)]
     else:
@@ -84,16 +101,19 @@ def evaluate(
     days = task.rows["day"].to_numpy()[rows]
     fold = Fold(0, rows[:0], rows, (), int(days.min()), int(days.max()) + 1)
     entries, outcomes = [], {}
-    for predictor in predictors:
-        risks = predictor.risks(whole, rows)
+    # The chosen model goes first, as it needs the most memory. Each has views of its own, to free.
+    found = [predictor.risks(whole.changed(), rows) for predictor in reversed(predictors)]
+    task.record.forget()
+    release_memory()
+    for predictor, risks in zip(predictors, reversed(found), strict=True):
         spec = predictor.model.spec.named(predictor.name)
         entries.append(Entry(spec, digest([asdict(predictor.calibration), risks.tolist()])))
         facts = {"parameters": {}, "fitted": True, "seconds": 0.0, "snapshot_passes": 0}
         table = prediction_table(task, rows, predictor, risks, fold.number)
         outcomes[predictor.name] = Outcome(facts, table)
-    folder = output_folder(output_dir, "evaluate")
     identity = {"data": cohort.fingerprint, "target": asdict(chosen.settings.target)}
-    with claim(folder, identity | {"saved model": entries[-1].configuration}):
+    with ExitStack() as held:
+        held.enter_context(claim(folder, identity | {"saved model": entries[-1].configuration}))
         write_run(
             folder,
             task,
@@ -104,7 +124,7 @@ def evaluate(
             split="external",
             cohort_name=cohort_name(data),
         )
-        return report([folder])
+        return held.pop_all()
 
 
 def _about_training(training: dict[str, Any], task: Task, same_cohort: bool) -> list[str]:

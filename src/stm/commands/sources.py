@@ -14,6 +14,7 @@ from stm.data.options import ReadOptions, Remembered, listed, updated
 from stm.data.parsing.table import quote_all
 from stm.errors import InputError
 from stm.keys import Config, merged, suggestion
+from stm.memory import release_memory
 
 if TYPE_CHECKING:
     from stm.study.predictor import Predictor
@@ -140,6 +141,7 @@ def load_cohort(
         if each.default is each.empty and each.kind != each.VAR_KEYWORD and keys.get(key) is None:
             raise InputError(_NO_PATH if key == "path" else f"{keys['source']} needs data.{key}.")
     cohort = source(**{key: value for key, value in keys.items() if key in takes})
+    release_memory()
     if not isinstance(cohort, Cohort):
         raise InputError(f"{keys['source']} must return a stm.data.Cohort.")
     for key in () if "options" in takes else changes:

@@ -19,6 +19,7 @@ from stm.data.targets.build import build_task
 from stm.errors import InputError
 from stm.keys import Config
 from stm.learners.spec import ModelSpec
+from stm.memory import release_memory
 from stm.report.tracking import Tracker
 from stm.settings import Settings, Target, settings_from
 from stm.study.nested import Study, identity
@@ -204,4 +205,5 @@ def _study(
             trained_on=trained_on,
         )
         del study, task, tasks
+        release_memory()
         return compare([folder], page=not in_sweep)

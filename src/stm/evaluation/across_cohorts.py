@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from stm.evaluation.bootstrap import interval
 from stm.evaluation.metrics import METRICS
+from stm.evaluation.resampling import interval
 from stm.evaluation.scores import Scores
 
 

@@ -4,9 +4,11 @@ A resample is a column of counts, one per subject. All that the metrics need is 
 counts, so one sparse product replaces the loop over resamples, and the risks are sorted once.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -26,8 +28,9 @@ from stm.evaluation.metrics import (
 )
 
 KNOTS = 96
-_CELLS = 8_000_000  # resamples x rows held at once
-_MOST_UNDEFINED = 0.1
+_FIRST_KNOT = 4
+
+Totals = Callable[[np.ndarray, Sequence[tuple], int], csc_array]
 
 
 @dataclass(frozen=True)
@@ -49,87 +52,85 @@ class Forecast:
     weight: np.ndarray
 
 
-def resample(group: np.ndarray, resamples: int, seed: int) -> Iterator[np.ndarray]:
-    """Blocks (groups, resamples) of how often each group is drawn, with replacement."""
-    generator = np.random.default_rng(seed)
-    groups, width = int(group.max()) + 1, max(16, _CELLS // len(group))
-    for start in range(0, resamples, width):
-        count = min(width, resamples - start)
-        drawn = generator.integers(groups, size=(count, groups))
-        drawn += np.arange(count)[:, None] * groups
-        counts = np.bincount(drawn.ravel(), minlength=count * groups).reshape(count, groups)
-        yield np.ascontiguousarray(counts.astype(np.uint8).T).astype(np.float32)
-
-
-def interval(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The 95% percentile interval along the last axis.
-
-    It is NaN when over a tenth of the draws are undefined: the rest are then a biased sample,
-    resting on one or two subjects, and would look far surer than the data allow.
-    """
-    if not draws.shape[-1]:
-        return np.full(draws.shape[:-1], np.nan), np.full(draws.shape[:-1], np.nan)
-    ordered = np.sort(draws, axis=-1)
-    defined = (~np.isnan(draws)).sum(axis=-1, keepdims=True)
-    enough = defined >= (1 - _MOST_UNDEFINED) * draws.shape[-1]
-    position = np.maximum(defined - 1, 0) * np.array([0.025, 0.975])
-    below, above = (
-        np.take_along_axis(ordered, side(position).astype(int), axis=-1)
-        for side in (np.floor, np.ceil)
-    )
-    ends = np.where(enough, below + (above - below) * (position % 1), np.nan)
-    return ends[..., 0], ends[..., 1]
-
-
-def p_value(draws: np.ndarray) -> np.ndarray:
-    """Two-sided, for a true difference of zero. It is never below 2 / (resamples + 1)."""
-    rarer = np.minimum((draws <= 0).sum(axis=-1), (draws >= 0).sum(axis=-1))
-    return np.minimum(1, 2 * (rarer + 1) / ((~np.isnan(draws)).sum(axis=-1) + 1))
-
-
 def measure(
     forecast: Forecast, strata: Sequence[np.ndarray], weights: np.ndarray, knots: int | None
 ) -> np.ndarray:
     """Metrics as (strata, METRICS, weightings), for `weights` of shape (groups, weightings)."""
-    answered, positive = ~np.isnan(forecast.risk), forecast.label == 1
-    levels = np.unique(-forecast.risk[answered & positive])
-    # Odd slots hold the rows tied with a positive's risk, even slots the rows in between.
-    slot = np.searchsorted(levels, -forecast.risk)
-    slot = 2 * slot + (np.append(levels, np.nan)[slot] == -forecast.risk)
-    # Strata by species, specimen or profile all share their negatives: tally those once.
-    sharing: dict[bytes, list[int]] = {}
-    for index, member in enumerate(strata):
-        sharing.setdefault(np.packbits(member & ~positive).tobytes(), []).append(index)
+    return Measurer(forecast, strata, knots, weights.dtype)(weights)
 
-    folds = _Folds(forecast, slot, answered & positive, 2 * len(levels) + 1)
-    values = np.empty((len(strata), len(METRICS), weights.shape[1]))
-    for indices in sharing.values():
-        rows = np.flatnonzero(strata[indices[0]] & answered & ~positive)
-        negatives = _tally(forecast, rows, slot[rows], 2 * len(levels) + 1, weights, knots)
-        reached = running_total(negatives.by_slot)
-        passed = folds.negatives_passed(rows, weights)
-        for index in indices:
-            rows = np.flatnonzero(strata[index] & answered & positive)
+
+class Measurer:
+    """`measure`, with all that no weighting changes worked out once."""
+
+    def __init__(
+        self, forecast: Forecast, strata: Sequence[np.ndarray], knots: int | None, dtype: Any
+    ) -> None:
+        answered, positive = ~np.isnan(forecast.risk), forecast.label == 1
+        levels = np.unique(-forecast.risk[answered & positive])
+        # Odd slots hold the rows tied with a positive's risk, even slots the rows in between.
+        slot = np.searchsorted(levels, -forecast.risk)
+        slot = 2 * slot + (np.append(levels, np.nan)[slot] == -forecast.risk)
+        totals = partial(_totals, forecast, dtype)
+        self._folds = folds = _Folds(forecast, slot, answered & positive, 2 * len(levels) + 1)
+        # Strata by species, specimen or profile all share their negatives: tally those once.
+        self._negatives: dict[bytes, tuple[_Counter, Any]] = {}
+        self._strata: list[_Stratum] = []
+        for member in strata:
+            if (key := np.packbits(member & ~positive).tobytes()) not in self._negatives:
+                rows = np.flatnonzero(member & answered & ~positive)
+                counter = _Counter(forecast, totals, rows, slot[rows], 2 * len(levels) + 1, knots)
+                self._negatives[key] = counter, totals(rows, [(folds.slot[rows], 1)], folds.size)
+            rows = np.flatnonzero(member & answered & positive)
             slots, own = np.unique(slot[rows], return_inverse=True)
-            positives = _tally(forecast, rows, own, len(slots), weights, knots)
-            ranking = Ranking(
-                positives.by_slot,
-                reached[slots - 1],
-                reached[slots],
-                positives.count,
-                negatives.count,
+            fold_slots, in_fold = np.unique(folds.slot[rows], return_inverse=True)
+            self._strata.append(
+                _Stratum(
+                    key,
+                    _Counter(forecast, totals, rows, own, len(slots), knots),
+                    slots,
+                    totals(rows, [(in_fold, 1)], len(fold_slots)),
+                    fold_slots,
+                    _listed(forecast, totals, member & answered),
+                    totals(np.flatnonzero(member & ~answered), [(0, 1)], 1),
+                )
             )
-            found = _metrics(ranking, positives, negatives)
-            found["auroc_within_folds"] = (
-                found["auroc"] if passed is None else folds.auroc(rows, passed, weights)
-            )
-            found |= _list_yields(forecast, strata[index] & answered, weights)
-            count = positives.count + negatives.count
-            skipped = np.flatnonzero(strata[index] & ~answered)
-            missing = _totals(forecast, skipped, [(0, 1)], 1, weights)[0] if len(skipped) else 0
-            found["coverage"] = ratio(count, count + missing)
-            values[index] = [found[name] for name in METRICS]
-    return values
+
+    def __call__(self, weights: np.ndarray) -> np.ndarray:
+        values = np.empty((len(self._strata), len(METRICS), weights.shape[1]))
+        for key, (counter, by_fold) in self._negatives.items():
+            negatives = counter(weights)
+            reached = running_total(negatives.by_slot)
+            passed = running_total(by_fold @ weights) if self._folds.several else None
+            for index, own in enumerate(self._strata):
+                if own.negatives != key:
+                    continue
+                positives, slots = own.positives(weights), own.slots
+                counts = positives.count, negatives.count
+                ranking = Ranking(positives.by_slot, reached[slots - 1], reached[slots], *counts)
+                found = _metrics(ranking, positives, negatives)
+                found["auroc_within_folds"] = (
+                    found["auroc"]
+                    if passed is None
+                    else self._folds.auroc(own.fold_slots, own.by_fold @ weights, passed)
+                )
+                swabs, cases = np.split(own.listed @ weights, 2)
+                found |= zip(LIST_YIELDS, 100 * ratio(cases, swabs), strict=True)
+                count = positives.count + negatives.count
+                found["coverage"] = ratio(count, count + (own.skipped @ weights)[0])
+                values[index] = [found[name] for name in METRICS]
+        return values
+
+
+class _Stratum(NamedTuple):
+    """Its positives' slots, pooled and by fold, and the matrices that give its totals."""
+
+    negatives: bytes
+    positives: "_Counter"
+    slots: np.ndarray
+    by_fold: csc_array
+    fold_slots: np.ndarray
+    listed: csc_array
+    skipped: csc_array
 
 
 class _Folds:
@@ -138,28 +139,18 @@ class _Folds:
     def __init__(
         self, forecast: Forecast, slot: np.ndarray, positive: np.ndarray, slots: int
     ) -> None:
-        self._forecast = forecast
         key = forecast.fold * (slots + 1) + slot + 1
         # Each fold starts at a level that no row has, so that no slot spans two folds.
         starts = np.arange(forecast.fold.max() + 2) * (slots + 1)
         levels = np.union1d(key[positive], starts)
         at = np.searchsorted(levels, key)
-        self._slot, self._size = 2 * at + (levels[at] == key), 2 * len(levels)
-        self._starts = 2 * np.searchsorted(levels, starts) + 1
+        self.slot, self.size = 2 * at + (levels[at] == key), 2 * len(levels)
+        self._starts, self.several = 2 * np.searchsorted(levels, starts) + 1, len(starts) > 2
 
-    def negatives_passed(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
-        """The running total of these rows by slot, or None if there is only one fold."""
-        if len(self._starts) == 2:
-            return None
-        return running_total(
-            _totals(self._forecast, rows, [(self._slot[rows], 1)], self._size, weights)
-        )
-
-    def auroc(self, rows: np.ndarray, passed: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        slots, own = np.unique(self._slot[rows], return_inverse=True)
-        positives = _totals(self._forecast, rows, [(own, 1)], len(slots), weights)
+    def auroc(self, slots: np.ndarray, positives: np.ndarray, passed: np.ndarray) -> np.ndarray:
+        """From the positives in `slots`, and the running total of the negatives."""
         cuts = np.searchsorted(slots, self._starts)
-        right, pairs = np.zeros((2, weights.shape[1]))
+        right, pairs = np.zeros((2, passed.shape[1]))
         for fold, (start, stop) in enumerate(pairwise(cuts)):
             before, after = passed[self._starts[fold : fold + 2]]
             here, level = positives[start:stop], slots[start:stop]
@@ -169,19 +160,14 @@ class _Folds:
         return ratio(right, pairs)
 
 
-def _list_yields(
-    forecast: Forecast, member: np.ndarray, weights: np.ndarray
-) -> dict[str, np.ndarray]:
-    """Each day's list stands as it was, and a resample only weighs its subjects."""
+def _listed(forecast: Forecast, totals: Totals, member: np.ndarray) -> csc_array:
+    """Swabs, then positives found. Each day's list stands, and a resample only weighs subjects."""
     rows = np.flatnonzero(member & (forecast.listed_on >= 0))
     places = places_in_lists(forecast.listed_on[rows], forecast.risk[rows])
     chances = np.array([chance_screened(places, percent / 100) for percent in SCREENED_PERCENT])
     rows, chances = rows[chances[-1] > 0], chances[:, chances[-1] > 0]
     amounts = [*chances, *(chances * forecast.label[rows])]
-    swabs, found = np.split(
-        _totals(forecast, rows, list(enumerate(amounts)), len(amounts), weights), 2
-    )
-    return dict(zip(LIST_YIELDS, 100 * ratio(found, swabs), strict=True))
+    return totals(rows, list(enumerate(amounts)), len(amounts))
 
 
 @dataclass(frozen=True)
@@ -197,45 +183,54 @@ class _Tally:
     by_slot: np.ndarray
 
 
-def _tally(
-    forecast: Forecast,
-    rows: np.ndarray,
-    slot: np.ndarray,
-    slots: int,
-    weights: np.ndarray,
-    limit: int | None,
-) -> _Tally:
-    label, risk = forecast.label[rows], forecast.risk[rows]
-    knots, below, share = condense(log_odds(risk), limit)
-    first_knot = 4
-    first_slot = first_knot + len(knots) + 1
-    entries = [
-        (forecast.decision[rows] == 1, 1),
-        (2, (risk - label) ** 2),
-        (3, surprise(label, risk)),
-        (first_knot + below, 1 - share),
-        (first_knot + below + 1, share),
-        (first_slot + slot, 1),
-    ]
-    totals = _totals(forecast, rows, entries, first_slot + slots, weights)
-    unflagged, flagged, squared_error, loss = totals[:first_knot].astype(np.float64)
-    by_knot, by_slot = totals[first_knot : first_slot - 1], totals[first_slot:]
-    return _Tally(unflagged + flagged, flagged, squared_error, loss, knots, by_knot, by_slot)
+class _Counter:
+    """From weightings to the `_Tally` of these rows."""
+
+    def __init__(
+        self,
+        forecast: Forecast,
+        totals: Totals,
+        rows: np.ndarray,
+        slot: np.ndarray,
+        slots: int,
+        limit: int | None,
+    ) -> None:
+        label, risk = forecast.label[rows], forecast.risk[rows]
+        self._knots, below, share = condense(log_odds(risk), limit)
+        self._first_slot = _FIRST_KNOT + len(self._knots) + 1
+        entries = [
+            (forecast.decision[rows] == 1, 1),
+            (2, (risk - label) ** 2),
+            (3, surprise(label, risk)),
+            (_FIRST_KNOT + below, 1 - share),
+            (_FIRST_KNOT + below + 1, share),
+            (self._first_slot + slot, 1),
+        ]
+        self._matrix = totals(rows, entries, self._first_slot + slots)
+        self._matrix.sum_duplicates()
+
+    def __call__(self, weights: np.ndarray) -> _Tally:
+        totals = self._matrix @ weights
+        unflagged, flagged, squared_error, loss = totals[:_FIRST_KNOT].astype(np.float64)
+        by_knot, by_slot = totals[_FIRST_KNOT : self._first_slot - 1], totals[self._first_slot :]
+        count = unflagged + flagged
+        return _Tally(count, flagged, squared_error, loss, self._knots, by_knot, by_slot)
 
 
 def _totals(
-    forecast: Forecast, rows: np.ndarray, entries: Sequence[tuple], size: int, weights: np.ndarray
-) -> np.ndarray:
-    """Add each row's (place, amount) entries, times its group's weights, to `size` totals."""
-    group = forecast.group[rows]
-    place = np.empty((len(group), len(entries)), dtype=np.int32)
-    amount = np.empty(place.shape, dtype=weights.dtype)
+    forecast: Forecast, dtype: Any, rows: np.ndarray, entries: Sequence[tuple], size: int
+) -> csc_array:
+    """The matrix that adds each row's (place, amount) entries, times its group's weight, to
+    `size` totals."""
+    groups = forecast.group[-1] + 1
+    place = np.empty((len(rows), len(entries)), dtype=np.int32)
+    amount = np.empty(place.shape, dtype=dtype)
     for column, entry in enumerate(entries):
         place[:, column], amount[:, column] = entry
     amount *= forecast.weight[rows, None]
-    starts = np.zeros(len(weights) + 1, dtype=np.int32)
-    np.cumsum(np.bincount(group, minlength=len(weights)) * len(entries), out=starts[1:])
-    return csc_array((amount.ravel(), place.ravel(), starts), (size, len(weights))) @ weights
+    starts = np.zeros(groups + 1, dtype=np.int32)
+    np.cumsum(np.bincount(forecast.group[rows], minlength=groups) * len(entries), out=starts[1:])
+    return csc_array((amount.ravel(), place.ravel(), starts), (size, groups))
 
 
 def _metrics(ranking: Ranking, positives: _Tally, negatives: _Tally) -> dict[str, np.ndarray]:

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
+
+from stm.arrays import sorted_order
 
 SCREENED_PERCENT = (5, 10, 20)
 RANKING = (
@@ -160,11 +161,20 @@ def counts_by_risk(
 
 def places_in_lists(day: np.ndarray, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each row starts and ends in its day's list, from 0 to 1. Ties share their stretch."""
-    ranks = pd.Series(-risk).groupby(day)
-    size = ranks.transform("size").to_numpy()
-    return (ranks.rank(method="min").to_numpy() - 1) / size, ranks.rank(
-        method="max"
-    ).to_numpy() / size
+    order = np.argsort(-risk)
+    order = order[sorted_order(day[order])[1]]
+    day, risk = day[order], risk[order]
+    new_day = np.diff(day, prepend=-1) != 0
+    (first, stop), tie = _runs(new_day), _runs(new_day | (np.diff(risk, prepend=np.nan) != 0))
+    start, end = places = np.empty((2, len(order)))
+    places[:, order] = (tie - first) / (stop - first)
+    return start, end
+
+
+def _runs(begins: np.ndarray) -> np.ndarray:
+    """For each position, where its run starts and stops."""
+    edges = np.append(np.flatnonzero(begins), len(begins))
+    return np.repeat([edges[:-1], edges[1:]], np.diff(edges), axis=1)
 
 
 def chance_screened(places: tuple[np.ndarray, np.ndarray], share: float) -> np.ndarray:

@@ -1,17 +1,22 @@
 """Metrics with intervals, and paired differences, from a predictions table."""
 
 from collections.abc import Iterable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from stm.errors import InputError
 from stm.evaluation.aligned import AlignedPredictions, align
-from stm.evaluation.bootstrap import KNOTS, interval, measure, p_value, resample
+from stm.evaluation.bootstrap import KNOTS, Measurer, measure
 from stm.evaluation.metrics import LIST_YIELDS, METRICS
+from stm.evaluation.resampling import interval, p_value, resample
 
+_THREADS, _BLOCKS_HELD = 2, 64
 REFERENCES = ("last_result", "logistic")
 _DIFFERENCES = ("model", "reference", "stratum", "metric", "difference", "ci_low", "ci_high")
 
@@ -123,23 +128,31 @@ def score(predictions: pd.DataFrame, resamples: int = 1000, seed: int = 0) -> Sc
     strata = list(distinct.values())
     same_as = [list(distinct).index(member.tobytes()) for member in aligned.strata.values()]
 
-    def each_seed(model: str, weights: np.ndarray, knots: int | None) -> np.ndarray:
-        seeds = [measure(each, strata, weights, knots) for each in aligned.forecasts[model]]
-        return np.array(seeds)[:, same_as]
-
-    observed = {m: each_seed(m, np.ones((groups, 1)), None)[..., 0] for m in aligned.forecasts}
+    as_observed = np.ones((groups, 1))
+    observed = {
+        model: np.array([measure(each, strata, as_observed, None)[same_as, :, 0] for each in seeds])
+        for model, seeds in aligned.forecasts.items()
+    }
     values = {model: each.mean(axis=0) for model, each in observed.items()}
     by_seed = {m: dict(zip(aligned.seeds[m], observed[m], strict=True)) for m in observed}
     shape = (len(same_as), len(METRICS), resamples)
     draws = {model: np.full(shape, np.nan, dtype=np.float32) for model in values}
-    done = 0
     # Resampling a single subject always gives the same sample back, and so no interval.
-    for weights in resample(aligned.group, resamples if groups > 1 else 0, seed):
-        block = slice(done, done + weights.shape[1])
-        for model in values:
-            draws[model][..., block] = each_seed(model, weights, KNOTS).mean(axis=0)
-        done = block.stop
+    blocks, done = resample(aligned.group, resamples if groups > 1 else 0, seed), 0
+    with threadpool_limits(1), ThreadPoolExecutor(_THREADS) as pool:
+        while held := list(islice(blocks, _BLOCKS_HELD)):
+            span = slice(done, done := done + sum(block.shape[1] for block in held))
+            for model, seeds in aligned.forecasts.items():
+                drawn = [
+                    _drawn(Measurer(each, strata, KNOTS, np.float32), held, pool) for each in seeds
+                ]
+                draws[model][..., span] = np.mean(drawn, axis=0)[same_as]
     return Scores(aligned, values, draws, by_seed)
+
+
+def _drawn(measurer: Measurer, blocks: list[np.ndarray], pool: Executor) -> np.ndarray:
+    found = pool.map(lambda counts: measurer(counts.astype(np.float32)), blocks)
+    return np.concatenate(list(found), axis=-1)
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -1,8 +1,8 @@
 """The reference logistic regression, built as a skilled rival would build it for few positives."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,6 @@ from sklearn.linear_model import LogisticRegression
 from stm.arrays import Ints
 from stm.data.features.encoder import Encoder
 from stm.data.features.history import RESULTS, STAY
-from stm.data.targets.folds import Fold
 from stm.data.targets.task import Task
 from stm.learners.class_weights import log_odds
 from stm.learners.learner import Trial, Validation
@@ -42,7 +41,8 @@ class Crossed(Encoder):
     def transform(self, features: pd.DataFrame) -> NDArray[np.float32]:
         source, gate, mean, spread = np.array(self.terms, np.float32).reshape(-1, 4).T
         plain, gates = super().transform(features), _gates(features)
-        x = np.empty((len(plain), len(source)), np.float32)
+        # With a column of ones beyond its edge, which fitting takes for the intercept.
+        x = np.ones((len(plain), len(source) + 1), np.float32)[:, :-1]
         for start in range(0, len(x), _BLOCK):
             rows = slice(start, start + _BLOCK)
             terms = plain[rows].take(source.astype(int), 1) * gates[rows].take(gate.astype(int), 1)
@@ -68,13 +68,6 @@ class LogisticLearner(TabularLearner):
             for each in super().validate(data, trials)
         ]
 
-    def prepare(self, task: Task, fold: Fold, params: Mapping[str, Any]) -> Training:
-        data = super().prepare(task, fold, params)
-        part = data.parts["all"]
-        data.cache["design"] = design = np.c_[part.x, np.ones(len(part.x), np.float32)]
-        data.parts["all"] = replace(part, x=design[:, :-1])
-        return data
-
     def _fit_each(
         self, data: Training, part: Part, train: NDArray[np.bool_], trials: Sequence[Trial]
     ) -> Iterator[Fitted]:
@@ -82,7 +75,7 @@ class LogisticLearner(TabularLearner):
         labels = part.y[train]
         if not (all(map(_is_plain_ridge, trials)) and 0 < labels.sum() < len(labels)):
             return super()._fit_each(data, part, train, trials)
-        prior, design = log_odds(labels, part.weights[train]), data.cache["design"]
+        prior, design = log_odds(labels, part.weights[train]), cast(Any, part.x.base)
         if (key := train.tobytes()) not in data.cache:
             offset = np.full(len(train), prior)
             data.cache[key] = OffsetRidge(design, offset, part.y, part.weights * train)
@@ -114,7 +107,7 @@ class LogisticLearner(TabularLearner):
 
 def _is_plain_ridge(trial: Trial) -> bool:
     penalty = trial.params.get("C", 0)
-    return trial.params == {"C": penalty, "solver": "newton-cholesky"} and 0 < penalty <= 1e3
+    return trial.params == {"C": penalty, "solver": "newton-cholesky"} and 0 < penalty <= 30
 
 
 def _gates(features: pd.DataFrame) -> Any:

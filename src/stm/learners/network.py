@@ -111,8 +111,9 @@ class NetworkLearner(NeuralLearner[Trained]):
         for members in shapes.values():
             network, replicas = self.initial(data, trials[members[0]]), 1
             if network.stackable:
-                sizes = [len(window.nodes) for window in self._windows(data, network.history)]
-                replicas = min(MAX_WINDOW_LOAD // max(sizes), MAX_BUFFER_LOAD // sum(sizes))
+                windows = self._windows(data, network.history)
+                largest = max(len(window.nodes) for window in windows)
+                replicas = min(MAX_WINDOW_LOAD // largest, MAX_BUFFER_LOAD // windows[0].capacity)
             groups = -(-len(members) // max(replicas // len(data.fold.inner), 1))
             yield from (group.tolist() for group in np.array_split(members, groups))
 
@@ -183,8 +184,8 @@ def replay(
     asked[graph.node_of_row[rows]] = np.arange(len(rows))
     logits, outs = np.empty(len(rows)), np.empty((len(rows), 0), np.float32)
     with repeatable(device, one_thread=False), torch.no_grad():
-        # The buffer stays in single precision, as it is most of the memory used.
-        buffer = network.memory_buffer(len(asked))
+        # The buffer stays in single precision, as saved models' risks rest on that.
+        buffer = network.memory_buffer()
         network.double()
         for window in windows_of(graph, x, network.history, device, torch.float64):
             here = np.flatnonzero(asked[window.nodes] >= 0)

@@ -26,6 +26,7 @@ from stm.learners.learner import Learner, Trial, Validation
 from stm.learners.network import replay
 from stm.learners.pretrained_weights import Pretrained
 from stm.learners.ridge import OffsetRidge
+from stm.memory import release_memory
 from stm.models.stm_gnn import STMGNN
 from stm.output import read_json, write_json
 from stm.transmission.features import LOGIT
@@ -253,6 +254,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
 
     def read(self, pretrained: Pretrained, task: Task) -> Reading:
         features, graph = self.view(task, {}), task.view(snapshot_graph)
+        release_memory()
         x = encode_nodes(features, dict.fromkeys(features, pretrained.encoder), len(graph.nodes))
         output, embedding = replay(
             pretrained.network, graph, x, np.arange(len(task.rows)), self.device

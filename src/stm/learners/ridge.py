@@ -13,8 +13,8 @@ from stm.arrays import Floats
 
 _BLOCK = 4096
 _MOST_STEPS = 200
-_TOLERANCE = 1e-7
-"""The total log loss that a further step may be expected to save."""
+_TOLERANCE = 1e-9
+"""The mean log loss that a further step may be expected to save."""
 _STALE = 0.25
 """By what share the rows' variances may have changed before the curvature is worked out again."""
 _BEYOND_DOUBT = 14.0
@@ -64,7 +64,7 @@ class OffsetRidge:
                 direction, before, gain_before = np.zeros_like(units), gradient, np.ones(len(units))
             newton = np.einsum("pij,pj->pi", inverse, gradient)
             gain = _dots(newton, gradient)
-            if gain.max() < _TOLERANCE:
+            if gain.max() <= _TOLERANCE * self._counts.sum():
                 break
             turn = np.maximum(gain - _dots(newton, before), 0) / np.maximum(gain_before, 1e-300)
             direction, before, gain_before = turn[:, None] * direction - newton, gradient, gain
@@ -93,7 +93,7 @@ class OffsetRidge:
         self._variances, self._curvature = variances, np.zeros_like(self._curvature)
         for start in range(0, len(variances), _BLOCK):
             rows = slice(start, start + _BLOCK)
-            block = self._design[rows] * np.sqrt(variances[rows, None], dtype=np.float64)
+            block = self._design[rows] * np.sqrt(variances[rows, None])
             self._curvature += block.T @ block
         return True
 

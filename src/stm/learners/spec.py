@@ -60,7 +60,9 @@ class ModelSpec:
     @property
     def built_in(self) -> str | None:
         """A packaged model with the same code, by whose name a saved model can be loaded."""
-        candidates = sorted(names("model"), key=lambda name: name != self.name)
+        candidates = sorted(
+            names("model"), key=lambda name: -len(name) * self.name.startswith(name)
+        )
         return next(
             (name for name in candidates if model_spec(name).target == self.target_name), None
         )

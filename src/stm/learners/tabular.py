@@ -28,6 +28,8 @@ from stm.learners.learner import Learner, Trial, Validation
 from stm.output import read_json, write_json
 
 _LEAST_RISK = 1e-4
+_ROWS = 20_000
+"""Predicted at a time, which bounds the memory."""
 _COEFFICIENTS = ("coef_", "intercept_", "classes_")
 
 
@@ -106,8 +108,8 @@ class TabularLearner(Learner[Training, dict[str, Fitted]]):
     def predict(self, state: dict[str, Fitted], task: Task, rows: Ints) -> Floats:
         logits = np.zeros(len(rows))
         for name, fitted in state.items():
-            here = of_part(task, rows, name)
-            if here.any():
+            own = np.flatnonzero(of_part(task, rows, name))
+            for here in (own[start : start + _ROWS] for start in range(0, len(own), _ROWS)):
                 features = self.view(task, {}).iloc[rows[here]]
                 logits[here] = self.logits(fitted, fitted.encoder.transform(features))
         return logits

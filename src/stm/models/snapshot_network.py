@@ -150,16 +150,16 @@ class SnapshotNetwork(nn.Module):
         """Keep the memory but stop gradients here; call it after each `backward`."""
         self.memory.detach()
 
-    def memory_buffer(self, nodes: int) -> MemoryBuffer:
-        """An empty memory for windows that hold `nodes` nodes in all."""
+    def memory_buffer(self) -> MemoryBuffer:
+        """An empty memory for a pass over windows."""
         first = next(self.parameters())
         replicas = len(first) if isinstance(first, StackedParameter) else 1
         like = torch.empty(replicas, dtype=first.dtype, device=first.device)
-        return MemoryBuffer(nodes, like, self.entry_channels, self.state_channels)
+        return MemoryBuffer(like, self.entry_channels, self.state_channels)
 
     def unroll(self, windows: Sequence[Window]) -> Iterator[Tensor]:
         """Each window's `[nodes, replicas]` logits. Do one's backward pass before the next."""
-        buffer = self.memory_buffer(sum(len(window.nodes) for window in windows))
+        buffer = self.memory_buffer()
         for window in windows:
             with compiled_layers():
                 logits = self.read_out(self.represent(window, buffer), window.node_type)
@@ -181,7 +181,7 @@ class SnapshotNetwork(nn.Module):
             outs.append(out)
             if k + 1 < len(sizes):
                 past, state = buffer.advance(window.slots[k], entry, state, window.slots[k + 1])
-        buffer.write(window.slots[-1], entry.detach(), state.detach())
+        buffer.close(window, entry, state)
         return torch.cat(outs)
 
     def read_out(self, out: Tensor, node_type: Tensor) -> Tensor:

@@ -298,7 +298,7 @@ def _test_set(run: Run) -> tuple:
         targets[["target_id", "label", "group", *strata]], index=False
     )
     # A ward's, or a cohort's, targets can be the very ones that another split tests.
-    held_out = run.record["split"] in ("ward", "cohort") and run.record["split"]
+    held_out = (split := run.record.get("split")) in ("ward", "cohort") and split
     return (
         run.record["targets_fingerprint"],
         run.record["protocol"],

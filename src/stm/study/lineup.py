@@ -7,6 +7,7 @@ from stm.data.cohort.cohort import Cohort
 from stm.data.targets.task import Task
 from stm.evaluation.scores import REFERENCES
 from stm.learners.spec import ModelSpec, model_spec
+from stm.memory import release_memory
 from stm.study.run_folder import digest
 
 _CONTROLS = {"shuffled": "shuffled_edges", "none": "no_edges"}
@@ -40,12 +41,13 @@ def line_up(task: Task, chosen: ModelSpec) -> list[Entry]:
         chosen = replace(chosen, name=f"{chosen.name}_custom")
     ablations = [part for part in chosen.learner().parts if part.variant_of == chosen.name]
     specs = [*(s for s in references if s != chosen), *ablations, chosen]
-    for spec in specs:
+    for spec in reversed(specs):  # The chosen one is likely to need the most memory.
         spec.learner().view(task, spec.params)
     for part in task.parts:
         part.record.forget()
     for spec in specs:
         spec.learner().share(task, spec.params)
+    release_memory()
     return [_entry(task, spec) for spec in specs]
 
 

@@ -17,7 +17,6 @@ from stm.data.targets.folds import final_fold, outer_folds, split_kind
 from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.learners.spec import ModelSpec
-from stm.memory import release_memory
 from stm.output import whole, write_text
 from stm.settings import Settings
 from stm.study.fold_work import borrow, fold_folder, read_fold, work_on, write_fold
@@ -48,7 +47,6 @@ class Study:
         self.folds = outer_folds(task)
         self.entries = line_up(task, spec)
         self.notes = [*_about_split(task), *_about_edges(task, self.entries[-1].spec)]
-        release_memory()
 
     def run(
         self,

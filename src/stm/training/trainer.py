@@ -130,9 +130,10 @@ class Trainer:
                 logits = logits.unflatten(1, (-1, self.splits))
                 logits = logits if offset is None else logits + offset
                 losses = cross_entropy(logits, label.expand_as(logits), reduction="none")
-                totals.append((losses * weight).sum(0))
-                self.replicas.step(totals[-1].sum(), moves.repeat(logits.shape[1], 1))
-        self.loss = torch.stack([each.detach() for each in totals]).sum(0) / self._step_counts
+                total = (losses * weight).sum(0)
+                totals.append(total.detach())
+                self.replicas.step(total.sum(), moves.repeat(logits.shape[1], 1))
+        self.loss = torch.stack(totals).sum(0) / self._step_counts
         if not (validate and self._judged):
             return self._prior[:0]
         with torch.no_grad():

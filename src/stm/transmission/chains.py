@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from stm.arrays import Ints, pick
+from stm.arrays import Ints, distinct, pick, sorted_order
 from stm.data.cohort.time_rule import NEVER
 from stm.data.features.blocks import Queries
 from stm.data.record.as_of import AsOfIndex
@@ -59,7 +59,7 @@ class Chains:
 
     def __init__(self, record: Record, neighbours: bool = True) -> None:
         self._record, count = record, len(record.entities.kind)
-        present, links = record.view(presence), record.view(exposure)
+        present, links = record.view(presence), record.view(exposure, keep=False)
         links = links if neighbours else links[:0]
         mentions = [
             (present, "entity"),
@@ -67,15 +67,16 @@ class Chains:
             (links, "link"),
             (record.swabs, "entity"),
         ]
-        keys = [
+        keys = (
             table["day"].to_numpy() * count + table[name].to_numpy() for table, name in mentions
-        ]
-        codes, distinct = pd.factorize(np.concatenate(keys), sort=True)
-        of_presence, patient, link, of_swabs = np.split(codes, np.cumsum(list(map(len, keys)))[:-1])
-        day, entity = np.divmod(distinct, count)
+        )
+        found, codes = distinct(np.concatenate(list(keys)))
+        cuts = np.cumsum([len(table) for table, _ in mentions])[:-1]
+        of_presence, patient, link, of_swabs = np.split(codes, cuts)
+        day, entity = np.divmod(found, count)
         kind, size = record.entities.kind[entity], len(day)
 
-        order = np.argsort(entity, kind="stable")
+        order = sorted_order(entity)[1]
         goes_on = entity[order[1:]] == entity[order[:-1]]
         previous, following = np.full((2, size), -1, np.int32)
         previous[order[1:][goes_on]], following[order[:-1][goes_on]] = (
@@ -84,17 +85,20 @@ class Chains:
         )
 
         # Rows that repeat or overlap name one place twice, and a day has only so many hours.
-        pairs, pair = np.unique(patient * size + link, return_inverse=True)
+        pairs, pair = distinct(patient.astype(np.int64) * size + link)
         share = np.minimum(np.bincount(pair, links["share"], len(pairs)), 1)
         owner, other = np.divmod(pairs, size)
         ward = np.full(size, -1, np.int32)
         ward[owner[kind[other] == WARD]] = other[kind[other] == WARD]
+        starts = np.r_[0, np.bincount(owner, minlength=size).cumsum()].astype(np.int32)
+        other, share = other.astype(np.int32), share.astype(np.float32)
+        del found, order, goes_on, pairs, pair, owner
 
         patients = np.flatnonzero(kind == PATIENT)
-        days = patient_days(record, present, of_presence, entity, day)
-        self.columns = Columns(Queries(record, days.iloc[patients]))
         position = np.full(size, -1, np.int32)
         position[patients] = np.arange(len(patients))
+        days = patient_days(record, present, position[of_presence], entity[patients], day[patients])
+        self.columns = Columns(Queries(record, days))
         self.rows = Rows(
             day.astype(np.int32),
             entity.astype(np.int32),
@@ -106,9 +110,9 @@ class Chains:
             ward,
             position,
             self.columns.of_rows,
-            np.searchsorted(owner, np.arange(size + 1)).astype(np.int32),
-            other.astype(np.int32),
-            share.astype(np.float32),
+            starts,
+            other,
+            share,
         )
         self.swabs, self._occasions = self._results(of_swabs)
         self._index = AsOfIndex(entity, day + 1)
@@ -123,7 +127,7 @@ class Chains:
         index = AsOfIndex(swabs["like"].to_numpy(), swabs["known"].to_numpy())
         return pick(swabs["site"].to_numpy(), index.latest(asked, queries.day), -1)
 
-    def _results(self, row: Ints) -> tuple[Swabs, pd.DataFrame]:
+    def _results(self, row: np.ndarray) -> tuple[Swabs, pd.DataFrame]:
         """The swabs of one subject that are taken, and reported, together are one result."""
         record = self._record
         swabs = record.swabs.assign(
@@ -148,11 +152,11 @@ class Chains:
 
 
 def patient_days(
-    record: Record, present: pd.DataFrame, row: Ints, entity: Ints, day: Ints
+    record: Record, present: pd.DataFrame, row: np.ndarray, entity: Ints, day: Ints
 ) -> pd.DataFrame:
     """The last stay and place of each entity and day, from `presence` and the `row` of each."""
     rank = pick(record.stays["rank"], present["stay"].to_numpy(), -1)
-    newest, source = np.argsort(rank, kind="stable"), np.full(len(day), -1)
+    newest, source = sorted_order(rank)[1], np.full(len(day), -1)
     source[row[newest]] = newest
     place = {name: pick(present[name], source, -1) for name in ("stay", "ward", "room", "bed")}
     return pd.DataFrame({"entity": entity, "day": day, **place}, copy=False)

@@ -10,6 +10,7 @@ from stm.data.features.blocks import Columns, Queries, block
 from stm.data.features.levels import standing, sums_so_far
 from stm.data.record.entities import PATIENT
 from stm.data.record.record import Record
+from stm.memory import release_memory
 from stm.transmission import rates
 from stm.transmission.beliefs import Beliefs, believe
 from stm.transmission.chains import Chains
@@ -109,10 +110,13 @@ def _beliefs(at: Queries) -> tuple[Beliefs, Queries]:
     record, past = at.record, past_results(at.record)
     both = pd.concat([at.table.filter(regex=rf"^({'|'.join(ASKED)}|swabs\..*)$"), past[ASKED]])
     chains = Chains(record, at.neighbours)
+    release_memory()
     beliefs = believe(chains, Queries(record, both))
     if at.neighbours:
         record.keep(hindcast, Hindcast.of(past, beliefs))
         record.keep(_latest, _on_last_day(at, chains, beliefs))
+    del chains
+    release_memory()
     return beliefs, Queries(record, past)
 
 

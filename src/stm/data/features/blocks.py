@@ -110,15 +110,22 @@ def find_block(name: str, may_import: bool = True) -> Block:
 
 def build_features(queries: Queries, names: Sequence[str], groups: dict[str, str]) -> pd.DataFrame:
     """A row for each query. Each column's group is noted in `groups`."""
+    blocks, built = dict(zip(names, map(find_block, names), strict=True)), {}
+    # The transmission model needs the most memory, and so goes while the least else is held.
+    for name in sorted(names, key=lambda name: not BLOCKS.get(name, "").startswith("stm.trans")):
+        built[name] = {column: _compact(values) for column, values in blocks[name](queries).items()}
     columns: Columns = {}
-    for each in map(find_block, names):
-        for name, values in each(queries).items():
-            if name in columns:
-                raise InputError(f"Two feature blocks give a column named '{name}'. Rename one.")
-            is_number = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
-            columns[name] = values.astype(np.float32) if is_number else values
-            groups[name] = each.group or name
+    for name, each in blocks.items():
+        for column in sorted(columns.keys() & built[name].keys()):
+            raise InputError(f"Two feature blocks give a column named '{column}'. Rename one.")
+        columns |= built[name]
+        groups.update({column: each.group or column for column in built[name]})
     return pd.DataFrame(columns, pd.RangeIndex(len(queries.day)), copy=False)
+
+
+def _compact(values: Any) -> Any:
+    is_number = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
+    return values.astype(np.float32) if is_number else values
 
 
 def log_days(days: Any, known: Any = True) -> Floats:

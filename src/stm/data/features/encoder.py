@@ -12,7 +12,7 @@ from stm.data.privacy import LEAST_PATIENTS, grid_for, is_record_number, patient
 
 MAX_CATEGORIES = 64
 _OUR_WORDS = ("subject", "cleaning")
-_BLOCK = 20_000
+_BLOCK = 1024
 """Rows that are encoded together, which keeps them in the cache."""
 CLIP = 8.0
 """Scaled values stop here, so that one mistyped number cannot saturate a network."""
@@ -99,35 +99,42 @@ class Encoder:
 
     def transform(self, features: pd.DataFrame) -> NDArray[np.float32]:
         """A column that `features` lacks is read as all gaps."""
-        features = features.reindex(columns=self.columns)
-        matrix = np.empty((len(features), len(self.names)), np.float32)
-        for start in range(0, len(features), _BLOCK):
-            matrix[start : start + _BLOCK] = self._columns(features[start : start + _BLOCK]).T
+        given, rows = dict(features.items()), len(features)
+        gap = pd.Series(np.full(rows, np.nan))
+        numbers = {
+            name: as_numbers(given.get(name, gap), any_float=True)
+            for name in {*self.numbers, *self.gaps}
+        }
+        flags = [np.isnan(numbers[name]) for name in self.gaps]
+        for name, values in self.categories.items():
+            flags += list(self.category_of(name, given.get(name, gap)) == np.c_[: len(values)])
+        matrix = np.empty((rows, len(self.numbers) + len(flags)), np.float32)
+        for block in (slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK)):
+            if self.numbers:
+                raw = np.array([numbers[name][block] for name in self.numbers], np.float64)
+                matrix[block, : len(self.numbers)] = self._scaled(raw).T
+            if flags:
+                matrix[block, len(self.numbers) :] = np.array([each[block] for each in flags]).T
         return matrix
 
-    def _columns(self, features: pd.DataFrame) -> NDArray[np.float32]:
-        matrix = np.zeros((len(self.names), len(features)), np.float32)
-        columns = iter(matrix)
-        for name, (median, spread) in self.numbers.items():
-            scaled = as_numbers(features[name]) - median
+    def _scaled(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """In place, for a row of each of `numbers`."""
+        median, spread = np.array(list(self.numbers.values())).T[..., None]
+        values -= median
+        for k, name in enumerate(self.numbers):
             if step := self.steps.get(name):
-                scaled = (scaled / step).round() * step
-            scaled /= spread
-            np.copyto(next(columns), scaled.clip(-CLIP, CLIP, out=scaled), where=~np.isnan(scaled))
-        for name in self.gaps:
-            next(columns)[:] = np.isnan(as_numbers(features[name]))
-        for name, values in self.categories.items():
-            codes = self.category_of(name, features[name])
-            for code in range(len(values)):
-                next(columns)[:] = codes == code
-        return matrix
+                values[k] = (values[k] / step).round() * step
+        values /= spread
+        values[np.isnan(values.clip(-CLIP, CLIP, out=values))] = 0
+        return values
 
     def category_of(self, name: str, column: pd.Series) -> NDArray[np.intp]:
         """Each cell's position among the column's `categories`, or -1."""
-        known, text = pd.Series(self.categories[name], dtype="str"), as_text(column)
-        if self.any_case:
-            known, text = folded(known), folded(text)
-        return pd.Index(known).get_indexer(text)
+        codes, found = pd.factorize(column)
+        words = found.tolist() if found.dtype == "str" else as_text(pd.Series(found)).tolist()
+        key = _folded_word if self.any_case else str
+        position = {key(word): k for k, word in enumerate(self.categories[name])}
+        return np.array([*(position.get(key(word), -1) for word in words), -1])[codes]
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -158,12 +165,21 @@ def _is_personal(name: str, values: NDArray[np.float64], owners: NDArray[Any]) -
 def folded(text: pd.Series) -> pd.Series:
     """Without case, spacing or a final full stop, in which typed words differ."""
     codes, distinct = pd.factorize(text)
-    keys = pd.array([fold(word).rstrip(".") for word in distinct], dtype="str")
+    keys = pd.array(list(map(_folded_word, distinct)), dtype="str")
     return pd.Series(keys.take(codes, allow_fill=True), text.index)
 
 
-def as_numbers(column: pd.Series) -> NDArray[np.float64]:
-    """The column's numbers, with NaN for gaps and for other text."""
+def _folded_word(word: str) -> str:
+    return fold(word).rstrip(".")
+
+
+def as_numbers(column: pd.Series, any_float: bool = False) -> NDArray[Any]:
+    """The column's numbers, with NaN for gaps and for other text.
+
+    They are in double precision, unless `any_float` spares a copy.
+    """
+    if any_float and column.dtype == np.float32:
+        return column.to_numpy()
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(np.float64)
     codes, distinct = pd.factorize(column)
@@ -173,6 +189,9 @@ def as_numbers(column: pd.Series) -> NDArray[np.float64]:
 
 def as_text(column: pd.Series) -> pd.Series:
     """The column as text, with whole numbers spelt alike whether or not it holds other text."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        words = column.cat.categories.astype("str").array
+        return pd.Series(words.take(column.cat.codes.to_numpy(), allow_fill=True), column.index)
     if pd.api.types.is_numeric_dtype(column):
         return column.astype("str").str.removesuffix(".0")
     return column.astype("str")

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from stm.arrays import Floats, Ints, pick
+from stm.arrays import Floats, Ints, distinct, pick
 from stm.data.cohort.time_rule import NEVER
-from stm.data.record.as_of import AsOfIndex, stamp
+from stm.data.record.as_of import AsOfIndex, stamp, unstamp
 from stm.data.record.entities import PATIENT
 from stm.data.record.record import Record
 
@@ -30,16 +30,15 @@ class Surroundings:
         places, days, counts = [], [], []
         for level in ("ward", "room", "bed"):
             place = census[level]
-            _, first, group = np.unique(
-                stamp(place, census["day"]), return_index=True, return_inverse=True
-            )
+            stamps, group = distinct(stamp(place, census["day"]))
+            where, when = unstamp(stamps)
             count = np.c_[np.bincount(group), np.bincount(group, self._carrier)].astype(np.int64)
             self._around[level] = np.where(
                 (place >= 0) | (level == "ward"), count.take(group, axis=0).T, 0
             )
-            keep = (place[first] >= 0) | (level == "ward")
-            places.append(place[first][keep])
-            days.append(census["day"][first][keep])
+            keep = (where >= 0) | (level == "ward")
+            places.append(where[keep])
+            days.append(when[keep])
             counts.append(count[keep])
         # The last row, which -1 finds, is that of an empty place.
         self._counts = np.concatenate([*counts, [[0, 0]]])
@@ -83,7 +82,7 @@ class Surroundings:
         patient, staff, known = (
             self._record.contacts[name].to_numpy() for name in ("entity", "staff", "known")
         )
-        pair = np.unique(patient * len(self._record.entities.kind) + staff, return_inverse=True)[1]
+        pair = distinct(patient * len(self._record.entities.kind) + staff)[1].astype(np.int64)
         own = self._carrier_contacts(pair, pair, known)
         others = np.maximum(self.staff_exposure(staff, known) - own, 0).round(9)
         return AsOfIndex(patient, known).decayed(others, entity, day, HALF_LIFE_DAYS)

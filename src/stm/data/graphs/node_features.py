@@ -13,6 +13,7 @@ from stm.data.graphs.snapshot_graph import NODE_TYPES, snapshot_graph
 from stm.data.privacy import LEAST_PATIENTS, patients_of
 from stm.data.targets.features import Blocks, all_stay_features, features_of
 from stm.data.targets.task import USUAL_BLOCKS, Task
+from stm.memory import release_memory
 
 NodeFeatures = dict[str, pd.DataFrame]
 """For each node type, its nodes' features, indexed by position in the graph."""
@@ -20,6 +21,7 @@ NodeFeatures = dict[str, pd.DataFrame]
 
 def node_features(task: Task, blocks: Blocks = None) -> NodeFeatures:
     nodes = task.view(snapshot_graph).nodes
+    release_memory()
     if task.settings.graph.kind == "stays":
         passed = all_stay_features(task, blocks).drop(
             columns=list(FROM_NEIGHBOURS_LABELS), errors="ignore"
@@ -32,7 +34,17 @@ def node_features(task: Task, blocks: Blocks = None) -> NodeFeatures:
 def by_node_type(task: Task, features: pd.DataFrame) -> NodeFeatures:
     node_type = task.view(snapshot_graph).nodes["node_type"].to_numpy()
     types = NODE_TYPES if task.settings.graph.staff else NODE_TYPES[:2]
-    return {name: features[node_type == code] for code, name in enumerate(types)}
+    rows = {name: np.flatnonzero(node_type == code) for code, name in enumerate(types)}
+    # Each column is freed as it is split, so that the table is never held twice.
+    columns, split = {name: column.array for name, column in features.items()}, {}
+    del features
+    for name in list(columns):
+        values = columns.pop(name)
+        split[name] = {kind: values.take(own) for kind, own in rows.items()}
+    return {
+        kind: pd.DataFrame({name: parts[kind] for name, parts in split.items()}, own, copy=False)
+        for kind, own in rows.items()
+    }
 
 
 def fit_encoders(
@@ -55,7 +67,9 @@ def fit_encoders(
     patients = patients_of(conditions, task.owners[rows])
     rare = patients.index[patients < LEAST_PATIENTS]
     tables = [
-        table.replace({"condition": dict.fromkeys(rare)}) if len(rare) else table
+        table.assign(condition=table["condition"].mask(table["condition"].isin(rare)))
+        if "condition" in table
+        else table
         for table in tables
     ]
     if shared:

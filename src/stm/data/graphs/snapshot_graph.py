@@ -63,7 +63,8 @@ def snapshot_graph(task: Task) -> SnapshotGraph:
 
     nodes = nodes.sort_values(["snapshot", "guest", "entity", "row"], ignore_index=True)
     kind = entities.kind[nodes["entity"]]
-    shared = snapshots[["day", "condition", "cleaning"]].iloc[nodes["snapshot"]]
+    words = dict.fromkeys(["condition", "cleaning"], "category")
+    shared = snapshots[["day", *words]].astype(words).iloc[nodes["snapshot"]]
     nodes = nodes.assign(
         **{name: column.array for name, column in shared.items()},
         node_type=np.select([kind == PATIENT, kind == STAFF], [0, 2], 1),
@@ -74,7 +75,8 @@ def snapshot_graph(task: Task) -> SnapshotGraph:
         edges = _edges(nodes, kind, in_room, contacts)
     is_target = nodes["row"].to_numpy() >= 0
     node_of_row = np.flatnonzero(is_target)[np.argsort(nodes["row"].to_numpy()[is_target])]
-    return SnapshotGraph(nodes, edges, node_of_row)
+    narrow = dict.fromkeys([*_AT[1:], "seat"], np.int32)
+    return SnapshotGraph(nodes.astype(narrow), edges, node_of_row)
 
 
 def _of_stays(task: Task) -> SnapshotGraph:

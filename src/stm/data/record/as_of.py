@@ -5,18 +5,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stm.arrays import Floats, Ints, ranges
+from stm.arrays import Floats, Ints, ranges, sorted_order
 from stm.data.cohort.time_rule import NEVER
+
+_DAY_BITS = (4 * NEVER).bit_length()
 
 
 def stamp(key: Ints, day: Ints) -> Ints:
     """One number that sorts by key, then by day."""
-    return key * (8 * NEVER) + day + 4 * NEVER
+    return (np.asarray(key, np.int64) << _DAY_BITS) + day + 4 * NEVER
 
 
 def unstamp(stamps: Ints) -> tuple[Ints, Ints]:
-    key, day = np.divmod(stamps, 8 * NEVER)
-    return key, day - 4 * NEVER
+    return stamps >> _DAY_BITS, (stamps & (8 * NEVER - 1)) - 4 * NEVER
 
 
 class AsOfIndex:
@@ -27,25 +28,26 @@ class AsOfIndex:
     """
 
     def __init__(self, key: Ints, known: Ints) -> None:
-        stamps = stamp(key, known)
-        self._order = np.argsort(stamps, kind="stable")
+        stamps, order = sorted_order(stamp(key, known))
         # A first entry below every key lets each search step back without a bounds check.
-        self._stamps = np.r_[np.iinfo(np.int64).min, stamps[self._order]]
-        self._key = np.r_[np.iinfo(np.int64).min, key[self._order]]
-        self._known = np.r_[0, known[self._order]]
-        self._fact = np.r_[-1, self._order]
+        self._stamps = np.r_[np.iinfo(np.int64).min, stamps]
+        self._fact = np.r_[-1, order]
+
+    @property
+    def _order(self) -> Ints:
+        return self._fact[1:]
 
     def _after(self, key: Ints, day: Ints) -> Ints:
         """The position after each key's last fact known on the day."""
         # Searching in order stays in the cache, which repays the sort several times over.
-        stamps = stamp(key, day)
-        order, after = np.argsort(stamps), np.empty(len(stamps), np.int64)
-        after[order] = np.searchsorted(self._stamps, stamps[order], side="right")
+        stamps, order = sorted_order(stamp(key, day))
+        after = np.empty(len(stamps), np.int64)
+        after[order] = np.searchsorted(self._stamps, stamps, side="right")
         return after
 
     def _latest(self, key: Ints, day: Ints) -> Ints:
         at = self._after(key, day) - 1
-        return np.where(self._key[at] == key, at, 0)
+        return np.where(self._stamps[at] >> _DAY_BITS == key, at, 0)
 
     def latest(self, key: Ints, day: Ints) -> Ints:
         """The index of each key's last fact known on the day, or -1."""
@@ -53,8 +55,8 @@ class AsOfIndex:
 
     def on(self, key: Ints, day: Ints) -> Ints:
         """The index of each key's last fact that became known on that very day, or -1."""
-        at = self._latest(key, day)
-        return np.where(self._known[at] == day, self._fact[at], -1)
+        at = self._after(key, day) - 1
+        return np.where(self._stamps[at] == stamp(key, day), self._fact[at], -1)
 
     def _span(self, key: Ints, day: Ints, days: int | Ints) -> tuple[Ints, Ints]:
         return self._after(key, day - days), self._after(key, day)
@@ -83,12 +85,13 @@ class AsOfIndex:
         sums = np.zeros((len(values) + 1, *values.shape[1:]))
         sums[1:] = values.take(self._order, axis=0)
         wide = (slice(None), *[None] * (values.ndim - 1))
-        follows = np.r_[False, self._key[1:] == self._key[:-1], False]
-        fading = np.exp2(np.minimum(-np.diff(self._known), 0) / half_life)[wide]
+        keys, known = unstamp(self._stamps)
+        follows = np.r_[False, keys[1:] == keys[:-1], False]
+        fading = np.exp2(np.minimum(-np.diff(known), 0) / half_life)[wide]
         at = np.flatnonzero(~follows[1:-1] & follows[2:]) + 1
         while len(at):
             sums[at + 1] = sums.take(at + 1, axis=0) + sums.take(at, axis=0) * fading[at]
             at = at[follows[at + 2]] + 1
         at = self._latest(key, day)
-        faded = np.exp2(np.minimum(self._known[at] - day, 0) / half_life)
+        faded = np.exp2(np.minimum(known[at] - day, 0) / half_life)
         return sums.take(at, axis=0) * faded[wide]

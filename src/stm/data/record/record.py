@@ -72,12 +72,11 @@ class Record:
             int(last_arrival) + target.days_into_stay + 1,
         )
 
-    def view(self, build: Callable[["Record"], View]) -> View:
-        """`build(record)`, built once."""
+    def view(self, build: Callable[["Record"], View], keep: bool = True) -> View:
+        """`build(record)`, built once if it is small enough to `keep`."""
         views = vars(self).setdefault("_views", {})
-        if build not in views:
-            views[build] = build(self)
-        return views[build]
+        found = views[build] if build in views else build(self)
+        return views.setdefault(build, found) if keep else found
 
     def keep(self, build: Callable[["Record"], View], built: View) -> None:
         """Spare `view` work that has been done in passing."""

@@ -1,4 +1,4 @@
-"""Every node's memory entry and state, in two tensors that gradients flow through.
+"""Nodes' memory entries and states, in two tensors that gradients flow through.
 
 Updating a memory tensor under autograd copies all of it at each wave, in both directions. A buffer
 is written in place instead, and its backward pass touches only the slots that were read.
@@ -16,15 +16,18 @@ from stm.models.layers.compiled import compiled
 class MemoryBuffer:
     """The memory of a pass over windows. A node's slot is written once, and read many times."""
 
-    def __init__(self, nodes: int, like: Tensor, entry_channels: int, state_channels: int) -> None:
+    def __init__(self, like: Tensor, entry_channels: int, state_channels: int) -> None:
         """`like` gives the replicas, as its length, and the type and device to store in."""
-        self.entries = like.new_empty(nodes + 1, len(like), entry_channels)
-        self.states = like.new_empty(nodes + 1, len(like), state_channels)
-        self.entries[0], self.states[0] = 0, 0
+        self.entries = like.new_zeros(1, len(like), entry_channels)
+        self.states = like.new_zeros(1, len(like), state_channels)
 
     def open(self, window: Window) -> tuple[Tensor, Tensor]:
         """The first wave's memory. Gradients stop here, at the window's start."""
-        self.offset = window.slots[0].start - 1
+        if len(self.entries) < window.capacity:
+            self.entries, self.states = (
+                each.new_zeros(window.capacity, *each.shape[1:])
+                for each in (self.entries, self.states)
+            )
         if torch.is_grad_enabled():
             size = len(window.nodes) + 1
             self.entry_gradients = self.entries.new_zeros(size, *self.entries.shape[1:])
@@ -38,9 +41,14 @@ class MemoryBuffer:
         return past, self.states.index_select(0, slots.past[:nodes])
 
     def write(self, slots: Slots, entry: Tensor, state: Tensor) -> None:
-        """Outside `advance`, they must be detached."""
         self.entries[slots.start : slots.stop] = entry
         self.states[slots.start : slots.stop] = state
+
+    def close(self, window: Window, entry: Tensor, state: Tensor) -> None:
+        """Write the last wave, and move what later windows read out of their way."""
+        self.write(window.slots[-1], entry.detach(), state.detach())
+        for store in (self.entries, self.states):
+            store.index_copy_(0, window.kept[1], store.index_select(0, window.kept[0]))
 
     def advance(
         self, written: Slots, entry: Tensor, state: Tensor, following: Slots
@@ -79,5 +87,5 @@ class _Advance(torch.autograd.Function):
         buffer, read = ctx.buffer, ctx.following.past_in_window
         _add_rows(buffer.entry_gradients, read, past)
         _add_rows(buffer.state_gradients, read, state)
-        own = slice(ctx.written.start - buffer.offset, ctx.written.stop - buffer.offset)
+        own = slice(ctx.written.start, ctx.written.stop)
         return buffer.entry_gradients[own], buffer.state_gradients[own], None, None, None

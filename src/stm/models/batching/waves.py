@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from stm.arrays import Ints
+from stm.arrays import Ints, sorted_order
 
 WINDOW_NODES = 1024
 WINDOW_LEVELS = 8
@@ -37,10 +37,11 @@ class Wave(NamedTuple):
 
 
 class Slots(NamedTuple):
-    """Where a wave's memory is in the buffer. Slot 0 stays empty; a node's is 1 + its position.
+    """Where a wave's memory is in the buffer. Slot 0 stays empty, the window's nodes come next, and
+    then those of earlier windows that are still to be read.
 
     `past` lists the slots of each node's earlier entries as `[k, nodes]`, flattened, and
-    `past_in_window` the same from the window's start, with 0 for those before it.
+    `past_in_window` the same with 0 for those before the window.
     """
 
     start: int
@@ -55,6 +56,8 @@ class Window(NamedTuple):
     Attributes:
         x: the features of each node type; `order` puts their concatenation in wave order.
         nodes: each node's position in the arrays that were scheduled.
+        kept: the slots that later windows read, and those to move them to for that.
+        capacity: how many slots the buffer needs.
     """
 
     x: dict[str, Tensor]
@@ -63,6 +66,8 @@ class Window(NamedTuple):
     nodes: Ints
     waves: list[Wave]
     slots: list[Slots]
+    kept: tuple[Tensor, Tensor]
+    capacity: int
 
 
 def schedule(
@@ -93,15 +98,18 @@ def schedule(
     if not count:
         return
     level = _levels(entity, day, snapshot) if history else np.zeros(count, np.int64)
-    nodes = np.argsort(level, kind="stable")
+    nodes = sorted_order(level)[1]
     position = np.empty(count + 1, np.int64)
     position[nodes], position[-1] = np.arange(count), -1
     earlier = _earlier_nodes(entity, day, max(history, 1))
     elapsed = np.where(earlier[0] >= 0, day - day[earlier[0]], 0)[nodes]
-    past = position[earlier[:history, nodes]] + 1
+    past = (position + 1).astype(np.int32)[earlier[:history, nodes]]
     del earlier
-    edges = np.hstack([position[edges], np.tile(np.arange(count), (2, 1))])
-    edges = edges[:, np.argsort(edges[1], kind="stable")]
+
+    loops = np.arange(count, dtype=np.int32)
+    sender, receiver = (np.r_[position[ends].astype(np.int32), loops] for ends in edges)
+    edges = np.stack([sender, receiver])[:, sorted_order(receiver)[1]]
+    del sender, receiver
     x_row = np.empty(count, np.int64)
     for code in range(len(x)):
         x_row[node_type == code] = np.arange(np.count_nonzero(node_type == code))
@@ -109,17 +117,23 @@ def schedule(
     def tensor(values: NDArray[Any], real: bool = False) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(values)).to(device, dtype if real else None)
 
-    for cuts in _cuts(level[nodes], snapshot[nodes], window_nodes, window_levels if history else 0):
+    windows = _cuts(level[nodes], snapshot[nodes], window_nodes, window_levels if history else 0)
+    slot, capacity = _lasting_slots(past, [cuts[-1] for cuts in windows])
+    for cuts in windows:
         waves, slots = [], []
         for start, stop in pairwise(cuts):
-            links = edges[:, slice(*np.searchsorted(edges[1], (start, stop)))] - start
+            links = edges[
+                :, slice(*edges[1].searchsorted(np.array([start, stop], np.int32)))
+            ] - np.int64(start)
             read = past[:, start:stop]
             read = read[: max(read.any(axis=1).sum(), 1)]
             vacant = np.where(np.vstack([np.ones(stop - start), read]), 0, -np.inf)[..., None]
             waited = elapsed[start:stop, None, None]
             waves.append(Wave(tensor(links), tensor(vacant, True), tensor(waited, True)))
             nearby = np.maximum(read - cuts[0], 0)
-            slots.append(Slots(start + 1, stop + 1, tensor(read.ravel()), tensor(nearby.ravel())))
+            anywhere = np.where(nearby > 0, nearby, slot[read])
+            own = start + 1 - cuts[0], stop + 1 - cuts[0]
+            slots.append(Slots(*own, tensor(anywhere.ravel()), tensor(nearby.ravel())))
         members = nodes[cuts[0] : cuts[-1]]
         types = node_type[members]
         features = {
@@ -127,7 +141,29 @@ def schedule(
             for code, (name, values) in enumerate(x.items())
         }
         order = np.argsort(np.argsort(types, kind="stable"))
-        yield Window(features, tensor(order), tensor(types), members, waves, slots)
+        lasting = slot[cuts[0] + 1 : cuts[-1] + 1].astype(np.int64)
+        kept = tensor(np.flatnonzero(lasting) + 1), tensor(lasting[lasting > 0])
+        yield Window(features, tensor(order), tensor(types), members, waves, slots, kept, capacity)
+
+
+def _lasting_slots(past: NDArray[np.int32], stops: list[int]) -> tuple[NDArray[np.int32], int]:
+    """By 1 + position, a slot for each node that a later window reads, and 0 for the others.
+
+    A slot is used again once its last reader is done, so the buffer does not grow with the history.
+    """
+    spans, last_read = list(pairwise([0, *stops])), np.zeros(stops[-1] + 1, np.int32)
+    for number, (start, stop) in enumerate(spans):
+        last_read[past[:, start:stop]] = number
+    slot, capacity = np.zeros_like(last_read), 1 + max(stop - start for start, stop in spans)
+    held = free = np.zeros(0, np.int64)
+    for number, (start, stop) in enumerate(spans):
+        done = last_read[held] == number
+        new = start + 1 + np.flatnonzero(last_read[start + 1 : stop + 1] > number)
+        more = max(len(new) - len(free) - int(done.sum()), 0)
+        free = np.r_[free, slot[held[done]], capacity + np.arange(more)]
+        slot[new], free = free[: len(new)], free[len(new) :]
+        held, capacity = np.r_[held[~done], new], capacity + more
+    return slot, capacity
 
 
 def _levels(entity: Ints, day: Ints, snapshot: Ints) -> Ints:
@@ -140,13 +176,15 @@ def _levels(entity: Ints, day: Ints, snapshot: Ints) -> Ints:
     return level[snapshot]
 
 
-def _earlier_nodes(entity: Ints, day: Ints, history: int) -> Ints:
+def _earlier_nodes(entity: Ints, day: Ints, history: int) -> NDArray[np.int32]:
     """`[history, nodes]`: each entity's latest nodes on earlier days, newest first, or -1."""
-    order = np.argsort(entity, kind="stable")
-    index = np.arange(len(order))
+    order = sorted_order(entity)[1].astype(np.int32)
+    index = np.arange(len(order), dtype=np.int32)
     new_entity = np.r_[True, np.diff(entity[order]) != 0]
     new_day = new_entity | np.r_[True, np.diff(day[order]) != 0]
-    back = np.maximum.accumulate(index * new_day) - np.arange(1, history + 1)[:, None]
+    back = (
+        np.maximum.accumulate(index * new_day) - np.arange(1, history + 1, dtype=np.int32)[:, None]
+    )
     earlier = np.empty_like(back)
     own = back >= np.maximum.accumulate(index * new_entity)
     earlier[:, order] = np.where(own, order[np.maximum(back, 0)], -1)
