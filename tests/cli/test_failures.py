@@ -45,7 +45,7 @@ def test_a_full_disk_while_writing_the_workbook(tmp_path, small_ward):
 
 @pytest.mark.parametrize("forks", [True, False])
 def test_a_killed_worker(monkeypatch, forks):
-    monkeypatch.setattr("stm.study.workers._can_fork", lambda: forks)
+    monkeypatch.setattr("stm.study.workers.can_fork", lambda: forks)
     assert sorted(spread(pow, [(2, 3), (3, 2)], [1, 1], 2, None)) == [8, 9]
     with pytest.raises(WorkerKilled, match="jobs=1"):
         list(spread(signal.raise_signal, [(signal.SIGKILL,)] * 2, [1, 1], 2, None))

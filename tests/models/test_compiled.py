@@ -31,7 +31,7 @@ def test_outputs_and_gradients(kind, seed):
         [torch.arange(nodes).expand(2, -1), torch.randint(nodes or 1, (2, 3 * nodes))], 1
     )
     vacant = (torch.arange(depth + 1)[:, None, None] <= torch.randint(4, (nodes, 1))).log()
-    more = {"linear": (), "graph": (edges,), "memory": (past, vacant)}[kind]
+    more = {"linear": (), "graph": (edges, seed % 5 < 2), "memory": (past, vacant)}[kind]
 
     found = []
     for context in (nullcontext, compiled_layers):

@@ -17,6 +17,8 @@ _BAD_PATH = (errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.ENAME
 def main(arguments: Sequence[str] | None = None) -> None:
     command, *rest = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     sys.path.append(str(Path.cwd()))  # For the user's own models, sources and commands.
+    # With one allocator, what Arrow frees is there for numpy to use.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         if command in ("-h", "--help", "help"):
             print(overview(others=command == "help"))

@@ -1,5 +1,6 @@
 """`stm train`: nested cross-validation, a final fit and the report."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
@@ -187,6 +188,7 @@ def _study(
     cohorts = read.cohorts(job)
     tasks = [build_task(cohort, job.settings) for cohort in cohorts]
     task = PooledTask.joining(tasks) if job.train_on else tasks[0]
+    release_memory()
     study = Study(task, job.spec)
     notes = report_notes(task, read.read(job.data, job.settings.target)[1])
     *others, source = ({} if isinstance(each, Cohort) else each for each in job.cohorts)
@@ -205,5 +207,6 @@ def _study(
             trained_on=trained_on,
         )
         del study, task, tasks
+        gc.collect()
         release_memory()
         return compare([folder], page=not in_sweep)

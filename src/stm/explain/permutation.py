@@ -10,6 +10,7 @@ from stm.arrays import Floats, Ints
 from stm.data.targets.task import Task
 from stm.evaluation.metrics import auroc, log_loss
 from stm.explain.scored_rows import ScoredRows
+from stm.study.workers import can_fork, spread
 
 REPEATS, FEWER_REPEATS, LARGE_TASK = 10, 3, 3000
 """Among many targets, each shuffle costs more and differs less from the next."""
@@ -44,26 +45,31 @@ def permutation_importance(
         risks = scored.risks(task)
         return np.array([-auroc(labels, risks, weights), log_loss(labels, risks, weights)])
 
-    intact = score(features.copy([]))
+    intact = score(scored.task)
     repeats = repeats or (FEWER_REPEATS if len(scored.task.rows) > LARGE_TASK else REPEATS)
-    records = []
-    for repeat in range(repeats):
+
+    def shuffle_each(repeat: int) -> list[tuple[Any, ...]]:
         # All features get the same shuffle, so that luck does not decide between two alike.
-        donors = features.draw(np.random.default_rng([seed, repeat]))
+        donors, records = features.draw(np.random.default_rng([seed, repeat])), []
         for name in features.names:
             changed = features.shuffled(name, donors)
-            harm = (score(features.copy(changed)) if changed else intact) - intact
+            harm = (score(scored.task.replacing(changed)) if changed else intact) - intact
             records.append((name, repeat, *harm))
+        return records
+
+    calls = [(repeat,) for repeat in range(repeats)]
+    found = spread(shuffle_each, calls, [1] * repeats, -1 if can_fork() else 1, None)
+    records = [record for each in found for record in each]
     columns = ["feature", "repeat", "auroc_drop", "log_loss_rise"]
     table = pd.DataFrame(records, columns=columns).astype(dict.fromkeys(columns[2:], float))
-    return Importance(table, -intact[0], intact[1])
+    return Importance(table.sort_values(columns[1::-1], ignore_index=True), -intact[0], intact[1])
 
 
 class _Features:
     """The views of a task that hold a model's features, each as a table for each node type."""
 
     def __init__(self, scored: ScoredRows) -> None:
-        self._task = task = scored.task.changed()
+        self._task = task = scored.task
         model = scored.parts[0][0].model
         read = model.learner.view(task, model.spec.params)
         views = {id(view): view for view in (read if isinstance(read, tuple) else [read])}
@@ -98,10 +104,6 @@ class _Features:
             if not all(new[kind][column].equals(tables[kind][column]) for kind, column in having):
                 swaps.append((view, new.get(None, new)))
         return swaps
-
-    def copy(self, swaps: list[tuple[Any, Any]]) -> Task:
-        """Always a copy: what a learner builds from the features must not outlive one shuffle."""
-        return self._task.replacing(swaps)
 
 
 def _tables(view: Any) -> dict[str | None, pd.DataFrame]:

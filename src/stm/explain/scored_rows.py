@@ -52,6 +52,10 @@ class ScoredRows:
 
     def risks(self, task: Task) -> Floats:
         """For `rows`, from this task or a copy of it with other features."""
+        model = self.parts[0][0].model
+        model.learner.view(task, model.spec.params)
+        # What a learner builds from the features must not outlive one shuffle of them.
+        task = task.replacing([])
         return np.concatenate(
             [predictor.risks(task, rows, follow=False) for predictor, rows in self.parts]
         )

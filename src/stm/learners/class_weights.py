@@ -1,11 +1,12 @@
 """The loss weights that balance the classes within each node type."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from stm.arrays import Floats, Ints
+from stm.data.graphs.snapshot_graph import NODE_TYPES
 from stm.data.targets.task import Task
+
+_TYPES = NODE_TYPES[:2]
 
 
 def log_odds(labels: Floats, weights: Floats) -> float:
@@ -20,18 +21,12 @@ def log_odds_of(task: Task, rows: Ints) -> float:
 
 def prior_log_odds(task: Task, train: Ints) -> dict[str, float]:
     """For each node type. Adding them to a balanced model's output undoes the weights."""
-    codes, names = _node_types(task, train)
-    priors = dict.fromkeys(("clinical", "environmental"), log_odds_of(task, train))
-    return priors | {name: log_odds_of(task, train[codes == k]) for k, name in enumerate(names)}
+    codes, priors = task.node_types[train], dict.fromkeys(_TYPES, log_odds_of(task, train))
+    return priors | {_TYPES[k]: log_odds_of(task, train[codes == k]) for k in np.unique(codes)}
 
 
 def for_rows(task: Task, by_type: dict[str, float], rows: Ints) -> Floats:
-    codes, names = _node_types(task, rows)
-    return np.array([by_type.get(name, np.nan) for name in names])[codes]
-
-
-def _node_types(task: Task, rows: Ints) -> tuple[Ints, Iterable[str]]:
-    return task.rows["node_type"].array[rows].factorize()
+    return np.array([by_type.get(name, np.nan) for name in _TYPES])[task.node_types[rows]]
 
 
 def balancing_weights(task: Task, train: Ints) -> Floats:

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from stm.arrays import Floats, Ints
 from stm.catalogue import names
 from stm.data.features.blocks import find_block
+from stm.data.graphs.snapshot_graph import NODE_TYPES
 from stm.data.targets.folds import Fold
 from stm.data.targets.task import Task
 from stm.errors import InputError
@@ -47,7 +49,7 @@ class Model:
 
     def knows(self, task: Task, rows: Ints) -> Any:
         """Whether each row is of a kind of subject that the model has learnt of."""
-        return task.rows["node_type"].iloc[rows].isin(self.learnt).to_numpy()
+        return np.isin(NODE_TYPES, self.learnt)[task.node_types[rows]]
 
     def logits(self, task: Task, rows: Ints) -> Floats:
         logits, known = for_rows(task, self.priors, rows).copy(), self.knows(task, rows)
@@ -169,6 +171,8 @@ def _fit(task: Task, fold: Fold, spec: ModelSpec, device: str) -> Fit:
         tuned = tune(task, fold, spec, learner, data)
         release_memory()
         state, passes = learner.fit(data, tuned.best.trial)
+    del data
+    release_memory()
     params, seconds = dict(tuned.best.trial.params), time.perf_counter() - started
     refit = [("refit", None, True, k, loss, math.nan) for k, loss in enumerate(learner.losses, 1)]
     return Fit(

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
 from stm.arrays import Floats, Ints
@@ -21,6 +23,7 @@ from stm.learners.class_weights import prior_log_odds
 from stm.learners.learner import Trial
 from stm.learners.network_files import load_network, save_network
 from stm.learners.neural import Feed, NeuralLearner, Prepared
+from stm.memory import release_memory
 from stm.models.gcn import GCN, propagate
 from stm.models.options import check_number
 from stm.output import read_json, write_json
@@ -28,6 +31,8 @@ from stm.training.policy import Policy
 from stm.training.trainer import Batches
 
 PAPER_THRESHOLD = 0.9
+MOST_APART = 300_000
+"""Past this many stays the splits share one propagation, which costs time and saves memory."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +110,13 @@ class GCNLearner(NeuralLearner[State]):
         if (key := (options.links, options.layers, *splits)) not in data.cache:
             data.cache.clear()
             rows = [part for split in splits for part in (split.train, split.validate)]
-            batches = self._batches(data.task, data.encoders, options, rows)
+            if len(data.fold.train) > MOST_APART:
+                (every,) = self._batches(
+                    data.task, data.encoders, options, [np.unique(np.hstack(rows))]
+                )
+                batches: Iterator[Batches] = repeat(every)
+            else:
+                batches = self._batches(data.task, data.encoders, options, rows)
             data.cache[key] = [([split], next(batches), next(batches)) for split in splits]
         return data.cache[key]
 
@@ -143,6 +154,7 @@ class GCNLearner(NeuralLearner[State]):
         features = task.view(all_stay_features, self.features)
         graph = task.view(stay_graph, options.links, options.max_links)
         x = {name: torch.from_numpy(each.transform(features)) for name, each in encoders.items()}
+        release_memory()
         edge_index = torch.from_numpy(graph.edge_index)
 
         def of(rows: Ints) -> Batches:

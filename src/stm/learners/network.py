@@ -30,15 +30,18 @@ from stm.learners.network_files import load_network, save_network
 from stm.learners.neural import TRAINING, Feed, NeuralLearner, Prepared
 from stm.memory import release_memory
 from stm.models.batching.waves import Window, schedule
+from stm.models.layers.compiled import compiled
 from stm.models.snapshot_network import SnapshotNetwork
 from stm.output import read_json, write_json
 from stm.training.own_networks import built, examine
 from stm.training.repeatable import repeatable, seeded
 from stm.training.trainer import Batches
 
-MAX_WINDOW_LOAD = 200_000
+MAX_WINDOW_LOAD = 100_000
 MAX_BUFFER_LOAD = 2_500_000
 """Limits on nodes x replicas, which set the size of a group from the training data alone."""
+MOST_IN_FULL = 250_000
+"""Past this many nodes, training holds their features in half precision."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +77,10 @@ class NetworkLearner(NeuralLearner[Trained]):
 
     def view(self, task: Task, params: Mapping[str, Any]) -> NodeFeatures:
         return task.view(node_features, self.features)
+
+    def share(self, task: Task, params: Mapping[str, Any]) -> None:
+        super().share(task, params)
+        compiled()  # Here, and not in each worker.
 
     def graph_kind(self, task: Task, params: Mapping[str, Any]) -> str:
         graph, by_stay = task.settings.graph, task.settings.target.unit == "stay"
@@ -160,7 +167,10 @@ class NetworkLearner(NeuralLearner[Trained]):
     def _windows(self, data: Training, history: int) -> list[Window]:
         if history not in data.cache:
             graph = data.task.view(snapshot_graph)
-            data.cache[history] = list(windows_of(graph, data.x, history, self.device))
+            data.cache[history] = [
+                window.held_as(torch.float16, torch.int32) if data.nodes > MOST_IN_FULL else window
+                for window in windows_of(graph, data.x, history, self.device)
+            ]
             release_memory()
         return data.cache[history]
 

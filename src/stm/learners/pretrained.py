@@ -298,9 +298,8 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
 
 def _by_node_type(task: Task, rows: Ints) -> dict[str, Ints]:
     """Positions in `rows`."""
-    clinical = task.rows["stratum_clinical"].to_numpy(bool)[rows]
-    sides = zip(NODE_TYPES, (clinical, ~clinical), strict=False)
-    return {name: np.flatnonzero(side) for name, side in sides if side.any()}
+    codes = task.node_types[rows]
+    return {NODE_TYPES[code]: np.flatnonzero(codes == code) for code in np.unique(codes)}
 
 
 def _reluctance(params: Mapping[str, Any]) -> float:

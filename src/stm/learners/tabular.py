@@ -229,4 +229,4 @@ def logistic_regression(*coefficients: Any) -> LogisticRegression:
 
 def of_part(task: Task, rows: Ints, name: str) -> NDArray[np.bool_]:
     """A part is one node type, or `all`."""
-    return (task.rows["node_type"].iloc[rows] == name).to_numpy() | (name == "all")
+    return np.isin(NODE_TYPES, NODE_TYPES if name == "all" else name)[task.node_types[rows]]

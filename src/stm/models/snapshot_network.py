@@ -161,6 +161,8 @@ class SnapshotNetwork(nn.Module):
         """Each window's `[nodes, replicas]` logits. Do one's backward pass before the next."""
         buffer = self.memory_buffer()
         for window in windows:
+            if window.order.dtype == torch.int32:
+                window = window.held_as(torch.float32, torch.int64)
             with compiled_layers():
                 logits = self.read_out(self.represent(window, buffer), window.node_type)
             yield logits
@@ -168,7 +170,10 @@ class SnapshotNetwork(nn.Module):
     @compiled_layers()
     def represent(self, window: Window, buffer: MemoryBuffer) -> Tensor:
         """`Step.out` for the nodes of the next window."""
-        x = self._embed(window.x).index_select(0, window.order)
+        features = {
+            name: x.float() if x.dtype == torch.float16 else x for name, x in window.x.items()
+        }
+        x = self._embed(features).index_select(0, window.order)
         if not self.history:
             return self.step(x, window.waves[0], x, x)[0]
         past, state = buffer.open(window)

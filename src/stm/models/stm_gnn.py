@@ -78,7 +78,11 @@ class STMGNN(SnapshotNetwork):
 
     def step(self, x: Tensor, wave: Wave, past: Tensor, state: Tensor) -> Step:
         heard = x + state if self.temporal_augmentation else x
-        spatial = elu(self.message_passing(heard, wave.edge_index))
+        first = self.message_passing
+        if type(first) is GraphAttention:  # A subclass may have put a layer of its own there.
+            spatial = first(heard, wave.edge_index, activated=True)
+        else:
+            spatial = elu(first(heard, wave.edge_index))
         for layer in self.deeper:
             spatial = elu(spatial + layer(spatial, wave.edge_index))
         entry = x + spatial if self.spatial_augmentation else x

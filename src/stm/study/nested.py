@@ -17,6 +17,7 @@ from stm.data.targets.folds import final_fold, outer_folds, split_kind
 from stm.data.targets.task import Task
 from stm.errors import InputError
 from stm.learners.spec import ModelSpec
+from stm.memory import release_memory
 from stm.output import whole, write_text
 from stm.settings import Settings
 from stm.study.fold_work import borrow, fold_folder, read_fold, work_on, write_fold
@@ -91,6 +92,8 @@ class Study:
 
         with whole(folder / "model") as copy:
             shutil.copytree(fold_folder(folder, everything[-1]) / "model", copy)
+        task.forget()
+        release_memory()
         outcomes = [read_fold(fold_folder(folder, fold)) for fold in everything]
         write_run(
             folder,

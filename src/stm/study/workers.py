@@ -56,6 +56,9 @@ def spread(
 ) -> Iterator[Result]:
     """Results as they finish. `sizes` are the calls' expected costs; with no title, no progress."""
     jobs = max(min(cores() if jobs == -1 else jobs, len(calls)), 1)
+    # The longest go first, so that no worker is left with one at the end.
+    order = sorted(range(len(calls)), key=lambda k: -sizes[k] * (jobs > 1))
+    sizes = [sizes[k] for k in order]
     console = Terminal(stderr=True, quiet=title is None)
     columns = (
         TextColumn("{task.description}", markup=False),
@@ -65,7 +68,7 @@ def spread(
     )
     with (
         # First, since the bar has a thread, which a fork must not catch at work.
-        _workers([partial(work, *call) for call in calls], jobs) as finished,
+        _workers([partial(work, *calls[k]) for k in order], jobs) as finished,
         Progress(
             *columns, console=console, transient=True, disable=not console.is_terminal
         ) as progress,
@@ -84,7 +87,7 @@ def spread(
                 console.print(f"{text}, {_left(finish)}", markup=False)
 
 
-def _can_fork() -> bool:
+def can_fork() -> bool:
     """torch cannot take gradients in a fork of a process that has used a GPU."""
     torch = sys.modules.get("torch")
     childless = multiprocessing.current_process().daemon
@@ -94,7 +97,7 @@ def _can_fork() -> bool:
 @contextmanager
 def _workers(calls: Sequence[Callable[[], Result]], jobs: int) -> Iterator[Finished]:
     try:
-        with (_forked if jobs > 1 and _can_fork() else _spawned)(calls, jobs) as finished:
+        with (_forked if jobs > 1 and can_fork() else _spawned)(calls, jobs) as finished:
             yield finished
     except BrokenProcessPool:
         raise WorkerKilled(

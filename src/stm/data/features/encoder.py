@@ -130,7 +130,10 @@ class Encoder:
 
     def category_of(self, name: str, column: pd.Series) -> NDArray[np.intp]:
         """Each cell's position among the column's `categories`, or -1."""
-        codes, found = pd.factorize(column)
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            codes, found = column.array.codes, column.dtype.categories
+        else:
+            codes, found = column.array.factorize()
         words = found.tolist() if found.dtype == "str" else as_text(pd.Series(found)).tolist()
         key = _folded_word if self.any_case else str
         position = {key(word): k for k, word in enumerate(self.categories[name])}

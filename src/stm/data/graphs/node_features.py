@@ -1,6 +1,7 @@
 """The features of every node of the snapshots, as one matrix for each node type."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,8 @@ from stm.memory import release_memory
 
 NodeFeatures = dict[str, pd.DataFrame]
 """For each node type, its nodes' features, indexed by position in the graph."""
+
+_FEW = 100_000
 
 
 def node_features(task: Task, blocks: Blocks = None) -> NodeFeatures:
@@ -87,7 +90,7 @@ def _owners(task: Task) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """A matrix whose rows are encoded as they are taken, so that no whole copy is ever held."""
+    """A matrix whose rows are encoded as they are taken, so that no large one is held twice."""
 
     features: pd.DataFrame
     encoder: Encoder
@@ -96,7 +99,13 @@ class Encoded:
         return len(self.features)
 
     def take(self, rows: Ints, axis: int = 0) -> NDArray[np.float32]:
+        if len(self) <= _FEW:
+            return self._whole[rows]
         return self.encoder.transform(self.features.take(rows))
+
+    @cached_property
+    def _whole(self) -> NDArray[np.float32]:
+        return self.encoder.transform(self.features)
 
 
 def encode_nodes(

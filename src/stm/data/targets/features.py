@@ -31,8 +31,12 @@ def features_of(
 
 def feature_table(task: Task, blocks: Blocks = None) -> pd.DataFrame:
     """A row for each of `task.rows`."""
-    queries, rows = task.queries
-    return features_of(task, queries, blocks, task.usual_blocks).iloc[rows].reset_index(drop=True)
+    rows = task.queries[1]
+    return task.view(_of_queries, blocks).iloc[rows].reset_index(drop=True)
+
+
+def _of_queries(task: Task, blocks: Blocks) -> pd.DataFrame:
+    return features_of(task, task.queries[0], blocks, task.usual_blocks)
 
 
 def all_stay_features(task: Task, blocks: Blocks = None) -> pd.DataFrame:
@@ -42,4 +46,4 @@ def all_stay_features(task: Task, blocks: Blocks = None) -> pd.DataFrame:
             "Under the paper protocol a later stay sends to an earlier one, and other features "
             "than the study's could hand that its own result. Leave out model.features."
         )
-    return features_of(task, task.queries[0], blocks, task.usual_blocks)
+    return task.view(_of_queries, blocks).copy(deep=False)

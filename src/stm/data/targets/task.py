@@ -82,6 +82,11 @@ class Task:
         """The positions of the rows that have a label."""
         return np.flatnonzero(self.rows["label"].notna())
 
+    @cached_property
+    def node_types(self) -> Ints:
+        """For each row, 0 if it is clinical and 1 if it is environmental."""
+        return (self.rows["node_type"] != "clinical").to_numpy(np.int64)
+
     @property
     def overlap(self) -> int:
         """How many rows one result may label."""
@@ -122,10 +127,11 @@ class Task:
         """The view, if some model has asked for it."""
         return self._views.get((build,))
 
-    def forget(self, build: Callable[..., Any], *arguments: Hashable) -> None:
-        """Free a view."""
+    def forget(self, *key: Hashable) -> None:
+        """Free the view that `view(*key)` gives, or all of them."""
         for task in {self, *self.parts}:
-            task._views.pop((build, *arguments), None)
+            for each in [key] if key else list(task._views):
+                task._views.pop(each, None)
 
     def changed(self, **fields: Any) -> Self:
         """A copy with other `rows` or `settings`, and so with no views yet."""

@@ -29,7 +29,7 @@ class MemoryBuffer:
                 for each in (self.entries, self.states)
             )
         if torch.is_grad_enabled():
-            size = len(window.nodes) + 1
+            size = len(window.nodes) + 2  # The last takes what is meant for earlier windows.
             self.entry_gradients = self.entries.new_zeros(size, *self.entries.shape[1:])
             self.state_gradients = self.states.new_zeros(size, *self.states.shape[1:])
         return self.read(window.slots[0])
@@ -62,7 +62,7 @@ def _add_rows(out: Tensor, index: Tensor, rows: Tensor) -> None:
         compiled().add_rows(out, index, rows)
     else:
         rows = rows.flatten(0, -3)
-        out.index_add_(0, index[: len(rows)], rows)
+        out.index_add_(0, index[: len(rows)].clamp(max=len(out) - 1), rows)
 
 
 class _Advance(torch.autograd.Function):
@@ -84,7 +84,7 @@ class _Advance(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, past: Tensor, state: Tensor) -> tuple[Tensor | None, ...]:
-        buffer, read = ctx.buffer, ctx.following.past_in_window
+        buffer, read = ctx.buffer, ctx.following.past
         _add_rows(buffer.entry_gradients, read, past)
         _add_rows(buffer.state_gradients, read, state)
         own = slice(ctx.written.start, ctx.written.stop)

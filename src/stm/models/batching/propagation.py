@@ -84,7 +84,11 @@ def propagate(
         transposed = _csr(column, row, values, len(heard), len(chosen))
         hops.append(Hop(matrix, transposed, positions(heard)[chosen]))
         chosen = heard
-    return Propagation(_csr(*edges_into(chosen), len(chosen), len(x)) @ x, x[chosen], hops[::-1])
+    inputs = x.new_zeros(len(chosen), x.shape[1])
+    matrix = _csr(*edges_into(chosen), len(chosen), len(x))
+    # `@` would hold its result twice.
+    inputs = matrix @ x if x.requires_grad else torch.addmm(inputs, matrix, x, out=inputs)
+    return Propagation(inputs, x[chosen], hops[::-1])
 
 
 class Spread(torch.autograd.Function):

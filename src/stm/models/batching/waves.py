@@ -40,14 +40,12 @@ class Slots(NamedTuple):
     """Where a wave's memory is in the buffer. Slot 0 stays empty, the window's nodes come next, and
     then those of earlier windows that are still to be read.
 
-    `past` lists the slots of each node's earlier entries as `[k, nodes]`, flattened, and
-    `past_in_window` the same with 0 for those before the window.
+    `past` lists the slots of each node's earlier entries as `[k, nodes]`, flattened.
     """
 
     start: int
     stop: int
     past: Tensor
-    past_in_window: Tensor
 
 
 class Window(NamedTuple):
@@ -68,6 +66,16 @@ class Window(NamedTuple):
     slots: list[Slots]
     kept: tuple[Tensor, Tensor]
     capacity: int
+
+    def held_as(self, real: torch.dtype, whole: torch.dtype) -> "Window":
+        """The same, with its largest tensors in another precision."""
+        waves = [Wave(links.to(whole), gaps.to(real), days) for links, gaps, days in self.waves]
+        return self._replace(
+            x={name: x.to(real) for name, x in self.x.items()},
+            order=self.order.to(whole),
+            node_type=self.node_type.to(whole),
+            waves=waves,
+        )
 
 
 def schedule(
@@ -130,10 +138,9 @@ def schedule(
             vacant = np.where(np.vstack([np.ones(stop - start), read]), 0, -np.inf)[..., None]
             waited = elapsed[start:stop, None, None]
             waves.append(Wave(tensor(links), tensor(vacant, True), tensor(waited, True)))
-            nearby = np.maximum(read - cuts[0], 0)
-            anywhere = np.where(nearby > 0, nearby, slot[read])
+            anywhere = np.where(read > cuts[0], read - cuts[0], slot[read])
             own = start + 1 - cuts[0], stop + 1 - cuts[0]
-            slots.append(Slots(*own, tensor(anywhere.ravel()), tensor(nearby.ravel())))
+            slots.append(Slots(*own, tensor(anywhere.ravel())))
         members = nodes[cuts[0] : cuts[-1]]
         types = node_type[members]
         features = {

@@ -1,7 +1,7 @@
 """Graph attention (Veličković et al. 2018)."""
 
 from torch import Tensor, nn
-from torch.nn.functional import leaky_relu
+from torch.nn.functional import elu, leaky_relu
 
 from stm.models.layers.aggregation import join_heads, softmax_mean, split_heads
 from stm.models.layers.compiled import kernel_for
@@ -39,8 +39,9 @@ class GraphAttention(nn.Module):
         self.message = StackedLinear(channels, channels)
         self.score = StackedLinear(channels, 2 * heads, bias=False)
 
-    def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
-        if kernel := kernel_for(self, "GraphAttention", x):
+    def forward(self, x: Tensor, edge_index: Tensor, activated: bool = False) -> Tensor:
+        """If `activated`, an ELU follows."""
+        if kernel := kernel_for(self, "Activated" * activated + "GraphAttention", x):
             return kernel(x, edge_index)
         source, target = edge_index.unbind()
         as_source, as_target = split_heads(self.score(x), self.heads).chunk(2, dim=2)
@@ -48,4 +49,5 @@ class GraphAttention(nn.Module):
             as_source.index_select(0, source) + as_target.index_select(0, target), 0.2
         )
         messages = split_heads(self.message(x), self.heads).index_select(0, source)
-        return join_heads(softmax_mean(scores, messages, target, len(x)), self.heads)
+        out = join_heads(softmax_mean(scores, messages, target, len(x)), self.heads)
+        return elu(out) if activated else out

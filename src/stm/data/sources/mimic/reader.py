@@ -9,6 +9,7 @@ from stm.data.cohort.cohort import Cohort, Origin
 from stm.data.names import each_name, specimen_group
 from stm.data.options import ReadOptions
 from stm.errors import InputError, unknown
+from stm.memory import release_memory
 
 from .layout import RELEASES, Release, find_tables
 from .scanning import extract, header, private_folder
@@ -76,14 +77,17 @@ def read_mimic(
 
     options = options or ReadOptions()
     stay_features = options.features.stays or list(release.stay_features)
+    swabs = cultures.drop(columns=_RESULT).drop_duplicates().assign(subject="patient")
+    tests = cultures[_ISOLATE + _RESULT].dropna(subset=["organism", *_RESULT]).drop_duplicates()
+    met = pd.concat(contacts, ignore_index=True) if contacts else None
+    del cultures, contacts
+    release_memory()
     return Cohort(
-        swabs=cultures.drop(columns=_RESULT).drop_duplicates().assign(subject="patient"),
+        swabs=swabs,
         stays=stays,
         patients=patients,
-        contacts=pd.concat(contacts, ignore_index=True).drop_duplicates() if contacts else None,
-        susceptibilities=cultures[_ISOLATE + _RESULT]
-        .dropna(subset=["organism", *_RESULT])
-        .drop_duplicates(),
+        contacts=met.drop_duplicates() if len(staffed) > 1 and met is not None else met,
+        susceptibilities=tests,
         options=replace(options, features=replace(options.features, stays=stay_features)),
         origin=Origin(
             f"simulated {release.name}" if simulated else release.name,

@@ -39,7 +39,7 @@ def kernel_for(layer: nn.Module, kind: str, x: Tensor) -> Any:
     """
     if (window := _WINDOW.get()) is None or not x.is_cpu or x.dtype not in _PRECISIONS:
         return None
-    key = layer, x.shape[1:], x.dtype, torch.is_grad_enabled()
+    key = layer, kind, x.shape[1:], x.dtype, torch.is_grad_enabled()
     if key not in window:
         build, lanes = getattr(compiled(), kind), LANES * getattr(layer, "heads", 1)
         usual = x.dim() == 3 and x.shape[2] % lanes == 0

@@ -91,13 +91,15 @@ class _Weights(torch.autograd.Function):
 class _Call(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, layer: _Layer, _: Tensor, *inputs: Tensor) -> Tensor:
-        ctx.save_for_backward(*inputs)  # So that torch notices if one is changed in place.
-        ctx.layer, (out, ctx.held) = layer, layer.forward(*map(_array, inputs))
+        # Saved tensors are freed by the backward pass, and checked for changes in place.
+        ctx.layer, carrier = layer, torch.empty(0)
+        out, vars(carrier)["held"] = layer.forward(*map(_array, inputs))
+        ctx.save_for_backward(carrier, *inputs)
         return torch.from_numpy(out)
 
     @staticmethod
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
-        _, found = ctx.saved_tensors, ctx.layer.backward(ctx.held, _array(d_out))
+        found = ctx.layer.backward(ctx.saved_tensors[0].held, _array(d_out))
         return None, None, *[each if each is None else torch.from_numpy(each) for each in found]
 
 
@@ -138,7 +140,7 @@ class GraphAttention(_Layer):
         share = np.empty((edges.shape[1], x.shape[1] * heads), x.dtype)
         attended = _by_head(score, heads), _by_head(message, heads), edges, share
         scratch = np.zeros((2, len(x), share.shape[1]), x.dtype)
-        kernels.over_edges(*attended, scratch, _by_head(out, heads))
+        kernels.over_edges(*attended, share.ravel(), scratch, _by_head(out, heads))
         return out, (x, score, attended)
 
     def backward(self, held: Any, d_out: Array) -> tuple[Array, None]:
@@ -150,6 +152,16 @@ class GraphAttention(_Layer):
         self._message.backward(x, d_message, d_x)
         self._score.backward(x, d_score, d_x)
         return d_x, None
+
+
+class ActivatedGraphAttention(GraphAttention):
+    def forward(self, *inputs: Array) -> tuple[Array, Any]:
+        out, held = super().forward(*inputs)
+        kernels.elu(out.ravel(), (slope := np.empty_like(out)).ravel())
+        return out, (held, slope)
+
+    def backward(self, held: Any, d_out: Array) -> tuple[Array, None]:
+        return super().backward(held[0], d_out * held[1])
 
 
 class MemoryAttention(_Layer):
@@ -177,10 +189,12 @@ class MemoryAttention(_Layer):
         query, mixed = self._query.forward(entry), _zeros(entry)
         share = np.empty((len(entry), len(self._recency), shape[0]), entry.dtype)
         attended = _by_head(entry, heads), _by_head(past, heads), _by_head(query, heads), share
-        kernels.over_memory(*attended, vacant.reshape(shape), self._recency, _by_head(mixed, heads))
+        kernels.over_memory(
+            *attended, share.ravel(), vacant.reshape(shape), self._recency, _by_head(mixed, heads)
+        )
         z = self._value.forward(mixed)
-        np.tanh(z, out=z)
-        return z, (entry, mixed, 1 - z * z, attended)
+        kernels.tanh(z.ravel(), (slope := np.empty_like(z)).ravel())
+        return z, (entry, mixed, slope, attended)
 
     def backward(self, held: Any, d_out: Array) -> tuple[Array, Array, None]:
         (entry, mixed, slope, attended), heads = held, self._heads
@@ -195,7 +209,7 @@ class MemoryAttention(_Layer):
 
 
 def add_rows(out: Tensor, index: Tensor, rows: Tensor) -> None:
-    """`out.index_add_(0, index, rows)`, for as many of `index` as `rows` has."""
+    """`index_add_`, for as many of `index` as `rows` has, and with the last row for any beyond."""
     if width := out.shape[1] * out.shape[2]:
         kernels.add_rows(
             out.numpy().reshape(-1, width), index.numpy(), _array(rows).reshape(-1, width)

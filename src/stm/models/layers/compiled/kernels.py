@@ -17,7 +17,7 @@ At = tuple[int, ...]
 
 _jit: Any = partial(njit, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
 _kernel, _inlined = _jit(cache=True), _jit(forceinline=True, no_cpython_wrapper=True)
-_LEAK = 0.2
+_LEAK, _ROUNDER = 0.2, np.float32(1.5 * 2**23)
 _DEPTH = 64
 """Terms that are summed in one go, so that their rows stay in the nearest cache."""
 
@@ -34,6 +34,54 @@ def _dot(a: Array, i: At, b: Array, j: At) -> float:
 def _add(out: Array, i: At, factor: float, b: Array, j: At) -> None:
     for c in range(0, out.shape[-1], LANES):
         store(out, (*i, c), add_product(load(out, (*i, c)), factor, load(b, (*j, c))))
+
+
+@_jit(forceinline=True, no_cpython_wrapper=True, fastmath={"contract"})
+def _fading(x: Any) -> Any:
+    """`exp(x)` for `x <= 0`, to single precision, in steps that can be vectorised."""
+    # Adding this rounds to a whole number, and leaves it in the lowest bits.
+    shifted = np.float32(x * np.float32(1.442695041) + _ROUNDER)
+    halvings = shifted - _ROUNDER
+    rest = x - halvings * np.float32(0.693359375) + halvings * np.float32(2.12194440e-4)
+    series = np.float32(1 / 720)
+    for term in (1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
+        series = series * rest + np.float32(term)
+    power = np.int32((shifted.view(np.int32) + 127) << 23).view(np.float32)
+    return np.float32(0) if x < -80 else series * power
+
+
+@_kernel
+def _exponentials(values: Array) -> None:
+    """In place. Prediction is in double precision, and there every digit is kept."""
+    if values.itemsize == 8:
+        for k in range(len(values)):
+            values[k] = np.exp(values[k])
+    else:
+        for k in range(len(values)):
+            values[k] = _fading(np.float32(values[k]))
+
+
+@_kernel
+def tanh(values: Array, slope: Array) -> None:
+    """In place, and overwrites `slope`."""
+    one = values.dtype.type(1)
+    for k in range(len(values)):
+        slope[k] = -abs(values[k] + values[k])
+    _exponentials(slope)
+    for k in range(len(values)):
+        values[k] = np.copysign((one - slope[k]) / (one + slope[k]), values[k])
+        slope[k] = one - values[k] * values[k]
+
+
+@_kernel
+def elu(values: Array, slope: Array) -> None:
+    """In place, and overwrites `slope`."""
+    zero, one = values.dtype.type(0), values.dtype.type(1)
+    for k in range(len(values)):
+        slope[k] = zero if values[k] > 0 else values[k]
+    _exponentials(slope)
+    for k in range(len(values)):
+        values[k] = values[k] if values[k] > 0 else slope[k] - one
 
 
 # One signature for each precision, or numba would compile it again for each mix of layouts.
@@ -85,9 +133,12 @@ def dots(x: Array, vectors: Array, out: Array) -> None:
 
 @_kernel
 def over_edges(
-    score: Array, message: Array, edges: Array, share: Array, sums: Array, out: Array
+    score: Array, message: Array, edges: Array, share: Array, flat: Array, sums: Array, out: Array
 ) -> None:
-    """Also fills in each edge's `share` of its receiver's attention. `sums` is for scratch."""
+    """Also fills in each edge's `share` of its receiver's attention, of which `flat` is a view.
+
+    `sums` is for scratch.
+    """
     heads, largest, sums = score.shape[1], sums[0], sums[1]
     largest[:] = -np.inf
     if len(edges) != 2:
@@ -103,7 +154,11 @@ def over_edges(
     for e in range(edges.shape[1]):
         target = np.uint64(edges[1, e])
         for h in range(heads):
-            share[e, h] = np.exp(share[e, h] - largest[target, h])
+            share[e, h] -= largest[target, h]
+    _exponentials(flat)
+    for e in range(edges.shape[1]):
+        target = np.uint64(edges[1, e])
+        for h in range(heads):
             sums[target, h] += share[e, h]
     for e in range(edges.shape[1]):
         source, target = np.uint64(edges[0, e]), np.uint64(edges[1, e])
@@ -141,26 +196,34 @@ def over_edges_backward(
 
 @_kernel
 def over_memory(
-    entry: Array, past: Array, query: Array, share: Array, vacant: Array, recency: Array, out: Array
+    entry: Array,
+    past: Array,
+    query: Array,
+    share: Array,
+    flat: Array,
+    vacant: Array,
+    recency: Array,
+    out: Array,
 ) -> None:
-    """Also fills in each entry's `share`, `[nodes, heads, k + 1]`."""
-    scale, length = entry.shape[2] ** -0.5, len(vacant)
+    """Also fills in each entry's `share`, `[nodes, heads, k + 1]`, of which `flat` is a view."""
+    scale, length = entry.dtype.type(entry.shape[2] ** -0.5), len(vacant)
     for n in range(entry.shape[0]):
         for h in range(entry.shape[1]):
             own = (n, h)
-            largest = share[n, h, 0] = (
-                vacant[0, n] + recency[h, 0] + scale * _dot(query, own, entry, own)
-            )
+            largest = vacant[0, n] + recency[h, 0] + scale * _dot(query, own, entry, own)
+            share[n, h, 0] = largest
             for k in range(1, length):
-                match = _dot(query, own, past, (k - 1, n, h))
-                share[n, h, k] = vacant[k, n] + recency[h, k] + scale * match
-                largest = max(largest, share[n, h, k])
-            sums = 0.0
+                raw = vacant[k, n] + recency[h, k] + scale * _dot(query, own, past, (k - 1, n, h))
+                share[n, h, k], largest = raw, max(largest, raw)
             for k in range(length):
                 share[n, h, k] -= largest
-                share[n, h, k] = np.exp(share[n, h, k]) if share[n, h, k] != -np.inf else 0
+    _exponentials(flat)
+    for n in range(entry.shape[0]):
+        for h in range(entry.shape[1]):
+            sums = share[n, h, 0]
+            for k in range(1, length):
                 sums += share[n, h, k]
-            scaling = 1 / sums
+            scaling = entry.dtype.type(1) / sums
             for k in range(length):
                 share[n, h, k] *= scaling
             for c in range(0, entry.shape[2], LANES):
@@ -183,7 +246,7 @@ def over_memory_backward(
     d_recency: Array,
 ) -> None:
     """Overwrites `d_memory`, of the entry and then the past. `d_match` is for scratch."""
-    scale, length = entry.shape[2] ** -0.5, len(d_match)
+    scale, length = entry.dtype.type(entry.shape[2] ** -0.5), len(d_match)
     for n in range(entry.shape[0]):
         for h in range(entry.shape[1]):
             own = (n, h)
@@ -218,7 +281,7 @@ def add_up(rows: Array, out: Array) -> None:
 def add_rows(out: Array, index: Array, rows: Array) -> None:
     whole = rows.shape[1] - rows.shape[1] % LANES
     for k in range(len(rows)):
-        at = np.uint64(index[k])
+        at = np.uint64(min(index[k], len(out) - 1))
         for c in range(0, whole, LANES):
             store(out, (at, c), add_product(load(out, (at, c)), 1.0, load(rows, (k, c))))
         for c in range(whole, rows.shape[1]):
