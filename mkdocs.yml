@@ -26,7 +26,7 @@ plugins:
             docstring_options: {warn_missing_types: false, warn_unknown_params: false}
 nav:
   - index.md
-  - Guide: [screening.md, spread.md, python.md]
+  - Guide: [screening.md, spread.md, studies.md, python.md]
   - Reference:
       - commands.md
       - data.md
@@ -40,7 +40,7 @@ nav:
       - mimic.md
       - simulator.md
       - api.md
-  - Evidence: [accuracy.md, results.md, validation.md, speed.md]
+  - Evidence: [benchmark.md, accuracy.md, results.md, validation.md, speed.md]
   - glossary.md
   - contributing.md
   - changelog.md

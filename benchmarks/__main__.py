@@ -10,7 +10,10 @@ import sys
 
 from benchmarks.measure import Result
 
-SPEED = ("epoch", "study", "peers", "bootstrap", "scaling", "commands", "spread", "events", "mimic")
+SPEED = (
+    *("epoch", "study", "peers", "release", "bootstrap", "scaling", "commands", "large"),
+    *("spread", "events", "mimic", "mimic4"),
+)
 ON_REQUEST = ("cuda", "validity", "forecasts", "paths")
 
 

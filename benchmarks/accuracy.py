@@ -1,7 +1,7 @@
 """The default model beside its rivals: the table of docs/accuracy.md.
 
-`python -m benchmarks.accuracy NAME ...` scores simulated cohorts (unit, paper, unseen), or those in
-folders. All models get the default folds and the same number of trials.
+`python -m benchmarks.accuracy NAME ...` scores simulated cohorts (unit, paper, unseen), open ones,
+or those in folders. All models get the default folds and the same number of trials.
 """
 
 import io
@@ -11,6 +11,7 @@ import sys
 import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,10 @@ from joblib import Parallel, delayed
 from scipy import stats
 
 import stm
+from benchmarks.first_release import first_release
 from benchmarks.true_rates import true_priors
-from stm.data import build_task, read_cohort
+from stm.data import build_task, open_cohort, read_cohort
+from stm.data.sources.open_cohorts.published import COHORTS
 from stm.data.features import Queries
 from stm.data.simulation import Hospital, simulate
 from stm.data.simulation.presets import PRESETS
@@ -37,7 +40,6 @@ from stm.transmission.chains import Chains
 FIRST_SEED = 50_000
 """No cohort from here on was looked at while the model was developed."""
 TRIALS = 10
-RELEASE = "89d0ccb"
 MODELS = {
     "Logistic": "logistic",
     "CatBoost": "catboost",
@@ -72,7 +74,7 @@ SIMULATED = {
 
 
 def predictions(
-    folder: Path, release: Path, models: list[str], hospital: Hospital | None = None
+    folder: Path, release: dict[str, str], models: list[str], hospital: Hospital | None = None
 ) -> pd.DataFrame:
     task = build_task(read_cohort(folder), settings_from({"tuning": {"trials": TRIALS}}))
     given = {"0.1.0": _released(folder, release).reindex(task.rows["target_id"]).to_numpy()}
@@ -92,7 +94,7 @@ def predictions(
     return pd.concat(tables)
 
 
-def _released(folder: Path, release: Path) -> pd.Series:
+def _released(folder: Path, release: dict[str, str]) -> pd.Series:
     """The risks of the first release's default, from its own code."""
     with TemporaryDirectory() as run:
         options = [f"tuning.trials={TRIALS}", "jobs=1", "evaluation.resamples=1"]
@@ -106,7 +108,7 @@ def _released(folder: Path, release: Path) -> pd.Series:
                 f"output_dir={run}",
                 *options,
             ],
-            env=os.environ | {"PYTHONPATH": str(release / "src")},
+            env=release,
             check=True,
             capture_output=True,
         )
@@ -114,11 +116,25 @@ def _released(folder: Path, release: Path) -> pd.Series:
     return table[table["model"] == "stm_gnn_pretrained"].set_index("target_id")["risk"]
 
 
-def _simulated(hospital: Hospital, seed: int, release: Path, models: list[str]) -> pd.DataFrame:
+def _simulated(hospital: Hospital, seed: int, release: dict[str, str], models: list[str]) -> pd.DataFrame:
+    return _of_tables(simulate(hospital, seed).tables, release, models, hospital)
+
+
+def _real(name: str, release: dict[str, str]) -> pd.DataFrame:
+    if name not in COHORTS:
+        return predictions(Path(name).resolve(), release, list(MODELS))
+    tables = open_cohort(name).tables()
+    tables["swabs"]["result"] = tables["swabs"]["result"].map({1: "positive", 0: "negative"})
+    filled = {name: table.dropna(axis=1, how="all") for name, table in tables.items() if len(table)}
+    return _of_tables(filled, release, list(MODELS))
+
+
+def _of_tables(tables: dict[str, pd.DataFrame], *more: Any) -> pd.DataFrame:
+    """As files, which the first release can read too."""
     with TemporaryDirectory() as folder:
-        for name, table in simulate(hospital, seed).tables.items():
+        for name, table in tables.items():
             table.to_csv(Path(folder) / f"{name}.csv", index=False)
-        return predictions(Path(folder), release, models, hospital)
+        return predictions(Path(folder), *more)
 
 
 def _scores(rows: pd.DataFrame) -> pd.Series:
@@ -160,11 +176,7 @@ def _one(name: str, table: pd.DataFrame) -> None:
             _line(name, title, values.set_index("model")["value"], intervals)
 
 
-def main(names: list[str], release: Path) -> None:
-    archive = subprocess.run(["git", "archive", RELEASE], check=True, capture_output=True).stdout
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(release, filter="data")
-    (release / "configs").rename(release / "src/stm/configs")  # As installing it would.
+def main(names: list[str], release: dict[str, str]) -> None:
     header = ["Cohorts", "Metric", *COLUMNS, *(f"Default less {rival}" for rival in RIVALS)]
     print("| " + " | ".join(header) + " |\n| --- | --- " + "| --: " * (len(header) - 2) + "|")
     for name in filter(SIMULATED.__contains__, names):
@@ -174,13 +186,13 @@ def main(names: list[str], release: Path) -> None:
             f"`{name}`",
             Parallel(-1)(delayed(_simulated)(each, seed, release, models) for seed, each in seeded),
         )
-    if folders := [Path(name).resolve() for name in names if name not in SIMULATED]:
-        tables = Parallel(-1)(delayed(predictions)(each, release, list(MODELS)) for each in folders)
+    if folders := [name for name in names if name not in SIMULATED]:
+        tables = Parallel(-1)(delayed(_real)(each, release) for each in folders)
         _means("Real cohorts", tables)
         for folder, table in zip(folders, tables, strict=True):
-            _one(folder.name, table)
+            _one(Path(folder).name, table)
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as checkout:
-        main(sys.argv[1:] or list(SIMULATED), Path(checkout))
+    with first_release() as environment:
+        main(sys.argv[1:] or list(SIMULATED), environment)

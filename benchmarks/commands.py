@@ -1,4 +1,4 @@
-"""Each command and each Python entry point, on a small cohort and on a large one."""
+"""Each command, from the shell and from Python, on a small cohort and on a long one."""
 
 import tempfile
 from collections.abc import Callable, Iterator
@@ -7,74 +7,70 @@ from pathlib import Path
 import pandas as pd
 
 import stm
-from benchmarks.measure import Result, timed, watched
-from benchmarks.scaling import STM
-from stm.commands.explain import explain
-from stm.data import build_snapshots, read_cohort
+import stm.data
+from benchmarks.measure import STM, Result, timed, watched
 
-_SIZES = {
-    "14 beds, 6 months": ["data.preset=unit"],
-    "1,000 beds, 3 years": [
-        "data.preset=hospital",
-        "data.simulation.wards=40",
-        "data.simulation.days=1095",
-    ],
+SMALL, LONG, LARGE = "14 beds, 6 months", "25 beds, 16 years", "1,000 beds, 3 years"
+_HOSPITALS = {
+    SMALL: {"preset": "unit"},
+    LONG: {"preset": "hospital", "wards": 1, "days": 5844},
+    LARGE: {"preset": "hospital", "wards": 40, "days": 1095},
 }
+_NETWORK = {"params": {"epochs": 5}, "tuning": {"trials": 0}}
 
 
-def run(seed: int, quick: bool) -> Iterator[Result]:
-    with tempfile.TemporaryDirectory() as folder:
-        yield Result("`stm --help`", timed(lambda: watched([*STM, "--help"], folder), 3))
-        whole = {
-            "experiment=quickstart": [],
-            "experiment=stm_gnn_paper model=stm_gnn": [f"data.seed={seed}"],
-        }
-        for command, more in {} if quick else whole.items():
-            seconds, peak = watched([*STM, "train", *command.split(), *more], folder)
-            yield Result(f"`stm train {command}`", seconds, peak_gib=peak)
-    for size, hospital in list(_SIZES.items())[: 1 if quick else None]:
+def run(seed: int, quick: bool, sizes: tuple[str, ...] = (SMALL, LONG)) -> Iterator[Result]:
+    for size in (SMALL,) if quick else sizes:
         with tempfile.TemporaryDirectory() as folder:
-            yield from _commands(Path(folder), size, [*hospital, f"seed={seed}"])
-            yield from _python(Path(folder), size, seed)
+            shell = each_command(Path(folder), _HOSPITALS[size], seed)
+            for name, (seconds, peak) in shell.items():
+                yield Result(f"`stm {name}`, {size}", seconds, peak_gib=peak)
+            for name, call in _from_python(Path(folder)).items():
+                yield Result(f"Python `{name}`, {size}", timed(call))
 
 
-def _commands(folder: Path, size: str, hospital: list[str]) -> Iterator[Result]:
-    def command(name: str, *options: str) -> Result:
-        seconds, peak = watched([*STM, *name.split(), *options], folder)
-        return Result(f"`stm {name}`, {size}", seconds, peak_gib=peak)
+def simulated(folder: Path, size: str, seed: int) -> None:
+    """Two cohorts of this size, `ward` and `other`."""
+    for number, name in enumerate(("ward", "other")):
+        stm.simulate(folder / name, seed=seed + number, **_HOSPITALS[size])
 
+
+def each_command(folder: Path, hospital: dict, seed: int) -> dict[str, tuple[float, float]]:
+    """Seconds and GiB. Epochs and draws are fixed, so that the work grows only with the data."""
+    found = {}
+
+    def command(name: str, *options: str) -> None:
+        found[name] = watched([*STM, *name.split(), *options], folder)
+
+    given = [f"data.{'simulation.' * (key != 'preset')}{key}={v}" for key, v in hospital.items()]
+    command("simulate", *given, f"seed={seed}", "output_dir=ward")
+    stm.simulate(folder / "other", seed=seed + 1, **hospital)
     data = "data.path=ward"
-    yield command("simulate", *hospital, "output_dir=ward")
-    yield command("check", data)
-    for model in ("stm_gnn", "stm_gnn_pretrained"):
-        yield command(f"train model={model} tuning.trials=0", data, f"output_dir={model}")
-        yield command(f"predict run={model}", data)
-    yield command("report", "runs=[stm_gnn,stm_gnn_pretrained]")
-    yield command("explain run=stm_gnn_pretrained", data, f"patient={_carrier(folder)}")
-    watched([*STM, "simulate", *hospital[:-1], "seed=1", "output_dir=other"], folder)
-    yield command("evaluate run=stm_gnn_pretrained", "data.path=other")
+    command("check", data)
+    command("train", data, "output_dir=default")
+    command("train model=stm_gnn tuning.trials=0 model.epochs=5", data, "output_dir=network")
+    command("predict", data, "run=default")
+    command("evaluate", "data.path=other", "run=default")
+    command("report", "runs=[network,default]")
+    command("explain", data, "run=default", f"patient={_carrier(folder)}")
+    command("transmission draws=50", data)
+    return found
 
 
-def _python(folder: Path, size: str, seed: int) -> Iterator[Result]:
-    """Imports are paid once in a session, so they are left out here."""
-    cohort, trained = read_cohort(folder / "ward"), folder / "stm_gnn_pretrained"
-    untuned = {"tuning": {"trials": 0}, "progress": False}
-    calls: dict[str, Callable[[], object]] = {
-        "read_cohort": lambda: read_cohort(folder / "ward"),
+def _from_python(folder: Path) -> dict[str, Callable[[], object]]:
+    """Imports, and reading the cohort, are paid once in a session, and so left out."""
+    cohort, trained = stm.data.read_cohort(folder / "ward"), folder / "default"
+    stm.train("simulated", output_dir=folder / "warm", cv={"folds": 1}, progress=False)
+    return {
         "check": lambda: stm.check(cohort),
-        "build_snapshots": lambda: build_snapshots(cohort)[-1],
-        "train(model='logistic')": lambda: stm.train(
-            cohort, "logistic", folder / "logistic", **untuned
-        ),
+        "train": lambda: stm.train(cohort, None, folder / "a", progress=False),
+        "train('stm_gnn')": lambda: stm.train(cohort, "stm_gnn", folder / "b", progress=False, **_NETWORK),
         "predict": lambda: stm.predict(cohort, trained),
-        "evaluate": lambda: stm.evaluate(folder / "other", trained, folder / "evaluated"),
-        "compare": lambda: stm.compare([trained, folder / "logistic"], folder / "compared"),
-        "explain(patient=...)": lambda: explain(
-            cohort, None, folder / "explained", patient=_carrier(folder)
-        ),
+        "evaluate": lambda: stm.evaluate(folder / "other", trained, folder / "c"),
+        "compare": lambda: stm.compare([trained, folder / "network"], folder / "d"),
+        "explain_model": lambda: stm.explain_model(cohort, trained, folder / "e", patient=_carrier(folder)),
+        "fit_transmission": lambda: stm.fit_transmission(cohort, draws=50),
     }
-    for name, call in calls.items():
-        yield Result(f"Python `{name}`, {size}", timed(call))
 
 
 def _carrier(folder: Path) -> str:

@@ -2,11 +2,14 @@
 
 import contextlib
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+STM = [sys.executable, "-m", "stm"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,9 @@ def timed(work: Callable[[], object], repeats: int = 1) -> float:
     return best
 
 
-def watched(command: Sequence[str], folder: str | Path) -> tuple[float, float]:
+def watched(
+    command: Sequence[str], folder: str | Path, environment: dict[str, str] | None = None
+) -> tuple[float, float]:
     """A program's wall time, and the peak of its and its workers' memory together, in GiB.
 
     Memory is the proportional set size, which counts the pages that they share once.
@@ -38,7 +43,7 @@ def watched(command: Sequence[str], folder: str | Path) -> tuple[float, float]:
 
     started, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
         while True:
             try:
                 status = process.wait(0.25)

@@ -12,7 +12,7 @@ import pandas as pd
 
 import stm
 from benchmarks.measure import Result, watched
-from benchmarks.scaling import STM
+from benchmarks.measure import STM
 from stm.data.simulation import ROUTES, Hospital, simulate
 from stm.data.simulation.presets import PRESETS
 

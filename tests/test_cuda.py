@@ -94,7 +94,7 @@ def test_the_same_seed_gives_the_same_predictions_on_either_device(task, network
     np.testing.assert_allclose(loaded, found[0][-len(loaded) :], atol=1e-9)
 
 
-@pytest.mark.parametrize("model", ["stm_gnn", "gcn_in_ward"])
+@pytest.mark.parametrize("model", ["stm_gnn", "stm_gnn_pretrained", "gcn_in_ward"])
 def test_a_whole_study_scores_as_on_the_cpu(task, model, tmp_path):
     for library in ("omegaconf", "optuna", "skops"):
         pytest.importorskip(library)
@@ -102,10 +102,10 @@ def test_a_whole_study_scores_as_on_the_cpu(task, model, tmp_path):
     from stm.output import read_json
 
     settings = {
-        "target": {"unit": "swab" if model == "stm_gnn" else "stay"},
+        "target": {"unit": "stay" if model == "gcn_in_ward" else "swab"},
         "cv": {"folds": 2},
         "tuning": {"trials": 2},
-        "params": {"epochs": 8},
+        "params": {} if model == "stm_gnn_pretrained" else {"epochs": 8},
     }
     aurocs = []
     for number, device in enumerate(["cpu", CUDA]):

@@ -6,7 +6,7 @@ from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 from stm.errors import InputError
-from stm.evaluation import bootstrap
+from stm.evaluation import resampling
 from stm.evaluation.metrics import METRICS
 from stm.evaluation.scores import holm, score
 
@@ -36,7 +36,7 @@ def cell(frame, model="a", stratum="all", metric="auroc"):
 @pytest.mark.parametrize("stratum", ["odd", "species: x"])
 def test_intervals_equal_a_plain_loop_over_resampled_subjects(predictions, stratum):
     scores = score(predictions, resamples=60, seed=3)
-    (weights,) = bootstrap.resample(scores.aligned.group, 60, seed=3)
+    (weights,) = resampling.resample(scores.aligned.group, 60, seed=3)
     assert (weights.sum(axis=0) == 40).all()
     draws = {
         model: np.array(
@@ -59,14 +59,14 @@ def test_the_interval_covers_a_known_auroc(table):
     for repeat in range(400):
         group, label, risk = swabbed_repeatedly(generator)
         scores = score(table(label, risk, group=group), resamples=200, seed=repeat)
-        low, high = bootstrap.interval(scores.draws["a"][0, METRICS.index("auroc")])
+        low, high = resampling.interval(scores.draws["a"][0, METRICS.index("auroc")])
         covered += low <= truth <= high
     assert 364 <= covered <= 394
 
 
 def test_row_order_and_block_size_change_nothing(predictions, monkeypatch):
     expected = score(predictions, 50).metrics
-    monkeypatch.setattr(bootstrap, "_CELLS", 1)
+    monkeypatch.setattr(resampling, "_CELLS", 1)
     shuffled = predictions.sample(frac=1, random_state=0).sort_values("model", kind="stable")
     pd.testing.assert_frame_equal(score(shuffled, 50).metrics, expected, atol=1e-5)
 

@@ -170,10 +170,7 @@ class SnapshotNetwork(nn.Module):
     @compiled_layers()
     def represent(self, window: Window, buffer: MemoryBuffer) -> Tensor:
         """`Step.out` for the nodes of the next window."""
-        features = {
-            name: x.float() if x.dtype == torch.float16 else x for name, x in window.x.items()
-        }
-        x = self._embed(features).index_select(0, window.order)
+        x = self._embed(window.x).index_select(0, window.order)
         if not self.history:
             return self.step(x, window.waves[0], x, x)[0]
         past, state = buffer.open(window)

@@ -63,8 +63,7 @@ def snapshot_graph(task: Task) -> SnapshotGraph:
 
     nodes = nodes.sort_values(["snapshot", "guest", "entity", "row"], ignore_index=True)
     kind = entities.kind[nodes["entity"]]
-    words = dict.fromkeys(["condition", "cleaning"], "category")
-    shared = snapshots[["day", *words]].astype(words).iloc[nodes["snapshot"]]
+    shared = snapshots[["day", "condition", "cleaning"]].iloc[nodes["snapshot"]]
     nodes = nodes.assign(
         **{name: column.array for name, column in shared.items()},
         node_type=np.select([kind == PATIENT, kind == STAFF], [0, 2], 1),
