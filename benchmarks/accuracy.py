@@ -4,11 +4,8 @@
 or those in folders. All models get the default folds and the same number of trials.
 """
 
-import io
-import os
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,10 +19,10 @@ import stm
 from benchmarks.first_release import first_release
 from benchmarks.true_rates import true_priors
 from stm.data import build_task, open_cohort, read_cohort
-from stm.data.sources.open_cohorts.published import COHORTS
 from stm.data.features import Queries
 from stm.data.simulation import Hospital, simulate
 from stm.data.simulation.presets import PRESETS
+from stm.data.sources.open_cohorts.published import COHORTS
 from stm.data.targets.folds import outer_folds
 from stm.evaluation.metrics import auroc, log_loss
 from stm.evaluation.scores import score
@@ -116,7 +113,9 @@ def _released(folder: Path, release: dict[str, str]) -> pd.Series:
     return table[table["model"] == "stm_gnn_pretrained"].set_index("target_id")["risk"]
 
 
-def _simulated(hospital: Hospital, seed: int, release: dict[str, str], models: list[str]) -> pd.DataFrame:
+def _simulated(
+    hospital: Hospital, seed: int, release: dict[str, str], models: list[str]
+) -> pd.DataFrame:
     return _of_tables(simulate(hospital, seed).tables, release, models, hospital)
 
 

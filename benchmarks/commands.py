@@ -64,11 +64,15 @@ def _from_python(folder: Path) -> dict[str, Callable[[], object]]:
     return {
         "check": lambda: stm.check(cohort),
         "train": lambda: stm.train(cohort, None, folder / "a", progress=False),
-        "train('stm_gnn')": lambda: stm.train(cohort, "stm_gnn", folder / "b", progress=False, **_NETWORK),
+        "train('stm_gnn')": lambda: stm.train(
+            cohort, "stm_gnn", folder / "b", progress=False, **_NETWORK
+        ),
         "predict": lambda: stm.predict(cohort, trained),
         "evaluate": lambda: stm.evaluate(folder / "other", trained, folder / "c"),
         "compare": lambda: stm.compare([trained, folder / "network"], folder / "d"),
-        "explain_model": lambda: stm.explain_model(cohort, trained, folder / "e", patient=_carrier(folder)),
+        "explain_model": lambda: stm.explain_model(
+            cohort, trained, folder / "e", patient=_carrier(folder)
+        ),
         "fit_transmission": lambda: stm.fit_transmission(cohort, draws=50),
     }
 

@@ -23,4 +23,6 @@ def run(seed: int, quick: bool) -> Iterator[Result]:
             f"{found[name][1] / memory:.1f}x the memory"
             for what, found in larger.items()
         )
-        yield Result(f"`stm {name}`, {25 * wards} beds, {days} days", seconds, peak_gib=memory, note=note)
+        yield Result(
+            f"`stm {name}`, {25 * wards} beds, {days} days", seconds, peak_gib=memory, note=note
+        )

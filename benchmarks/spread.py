@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 import stm
-from benchmarks.measure import Result, watched
-from benchmarks.measure import STM
+from benchmarks.measure import STM, Result, watched
 from stm.data.simulation import ROUTES, Hospital, simulate
 from stm.data.simulation.presets import PRESETS
 

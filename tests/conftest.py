@@ -1,3 +1,4 @@
+import gc
 import shlex
 from pathlib import Path
 
@@ -12,6 +13,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+gc.set_threshold(100_000)  # As the command line does.
 
 
 @pytest.fixture(scope="session")

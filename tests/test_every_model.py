@@ -101,7 +101,9 @@ def test_it_learns_a_planted_signal_and_is_the_same_when_loaded(model, tmp_path)
     task = planted(unit_of(model))
     predictor, risks = fitted(task, model, iterations=30, n_estimators=20)
     test = outer_folds(task)[0].test
-    assert roc_auc_score(task.rows["label"][test], risks) > (0.8 if model == "last_result" else 0.9)
+    # The schedule is the same for carriers as for others, so that model must find nothing.
+    low, high = {"last_result": (0.8, 1), "swab_schedule": (0.4, 0.6)}.get(model, (0.9, 1))
+    assert low < roc_auc_score(task.rows["label"][test], risks) <= high
 
     save_model(predictor, tmp_path / "model")
     loaded = load_model(tmp_path / "model", OWN.get(model))

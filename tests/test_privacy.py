@@ -21,6 +21,12 @@ BRIEF = {
 }
 
 
+@pytest.fixture(autouse=True)
+def two_shuffles(monkeypatch):
+    """More would only repeat the same names."""
+    monkeypatch.setattr("stm.explain.permutation.REPEATS", 2)
+
+
 def personal(seed):
     """A cohort in which every column that takes text or numbers holds something of one patient."""
     rng = np.random.default_rng(seed)

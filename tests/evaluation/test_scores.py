@@ -74,7 +74,9 @@ def test_row_order_and_block_size_change_nothing(predictions, monkeypatch):
 def test_seeds_are_averaged_and_are_not_more_subjects(predictions):
     single = score(predictions, 50).metrics
     repeated = pd.concat([predictions, predictions.assign(seed=1)])
-    pd.testing.assert_frame_equal(score(repeated, 50).metrics, single)
+    twice = score(repeated, 50).metrics
+    assert twice.pop("seed_sd").max() == 0 and single.pop("seed_sd").isna().all()
+    pd.testing.assert_frame_equal(twice, single)
     as_seeds = predictions.assign(seed=(predictions.model == "a") * 1, model="a")
     assert cell(score(as_seeds, 0).metrics).value == pytest.approx(
         (cell(single).value + cell(single, "logistic").value) / 2

@@ -55,13 +55,13 @@ def test_a_shuffle_moves_one_column_and_keeps_scored_values_among_scored_rows(he
     before = scored.task.view(feature_table).copy()
     features = permutation._Features(scored)
     changed = features.shuffled("patients.signal", features.draw(np.random.default_rng(0)))
-    after = features.copy(changed).view(feature_table, None)
+    after = scored.task.replacing(changed).view(feature_table, None)
     moved = before.compare(after)
     assert set(moved.columns.get_level_values(0)) == {"patients.signal"}
     now, was = (table["patients.signal"].iloc[scored.rows].tolist() for table in (after, before))
     assert now != was
     assert sorted(now) == sorted(was)
-    pd.testing.assert_frame_equal(features.copy([]).view(feature_table, None), before)
+    pd.testing.assert_frame_equal(scored.task.view(feature_table, None), before)
 
 
 def test_a_blend_is_shuffled_in_every_member(held_out):

@@ -1,6 +1,8 @@
 """The `stm` command. It imports nothing heavy until it knows that there is work to do."""
 
+import atexit
 import errno
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +19,10 @@ _BAD_PATH = (errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.ENAME
 def main(arguments: Sequence[str] | None = None) -> None:
     command, *rest = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     sys.path.append(str(Path.cwd()))  # For the user's own models, sources and commands.
+    # The libraries make a million lasting objects as they load, which the collector would go
+    # through again and again, and once more at the end.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # With one allocator, what Arrow frees is there for numpy to use.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:

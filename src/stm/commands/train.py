@@ -1,6 +1,5 @@
 """`stm train`: nested cross-validation, a final fit and the report."""
 
-import gc
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
@@ -207,6 +206,5 @@ def _study(
             trained_on=trained_on,
         )
         del study, task, tasks
-        gc.collect()
         release_memory()
         return compare([folder], page=not in_sweep)
