@@ -12,7 +12,7 @@ from benchmarks.measure import Result, timed
 from stm.commands.experiments import compose
 from stm.data.simulation import simulate
 from stm.data.targets.build import build_task
-from stm.data.targets.folds import Split, outer_folds
+from stm.data.targets.folds import Split, final_fold, outer_folds
 from stm.learners.learner import Trial, Validation
 from stm.learners.network import NetworkLearner, Trained, Training
 from stm.learners.spec import ModelSpec, model_spec
@@ -55,6 +55,9 @@ def run(seed: int, quick: bool, device: str = "cpu") -> Iterator[Result]:
     packaged = model_spec("stm_gnn")
     spec = ModelSpec("stm_gnn", Recording, packaged.params, packaged.search)
     cohort = simulate("paper", seed).cohort
+    # Neither side is charged for loading its libraries.
+    other = build_task(simulate("paper", seed + 1, days=60).cohort, paper_settings(2))
+    fit_predictor(other, final_fold(other), packaged, device)
     with threadpool_limits(1):
         started = time.perf_counter()
         task = build_task(cohort, paper_settings(3 if quick else 100))

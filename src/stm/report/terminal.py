@@ -81,9 +81,11 @@ def _overview(across: Overview) -> Table:
 def _cohorts(cohorts: Cohorts) -> Table:
     source = cohorts.table()
     table, last = _titled(source.caption), source.header.index("Mean gain", -3)
-    table.add_column("Model", overflow="fold")
+    table.add_column("Model", no_wrap=True, max_width=30)
     for heading in source.header[1:last]:
-        table.add_column(Text(printable(heading)), justify="right", overflow="fold")
+        table.add_column(
+            Text(printable(heading.replace("_", " "))), justify="right", overflow="fold"
+        )
     table.add_column("Mean gain (95% CI)", no_wrap=True)
     for row in source.rows:
         table.add_row(*(Text(printable(cell.text)) for cell in row[:last]), Text(str(row[last])))

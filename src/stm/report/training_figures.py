@@ -11,15 +11,15 @@ from matplotlib.ticker import MaxNLocator
 from stm.report import style
 from stm.report.comparison import Section
 
-_MOST_FOLDS = 10
+_MOST_FOLDS, _MOST_PANELS = 10, 9
 
 
 def training_figure(section: Section, shown: Sequence[str]) -> Figure | None:
-    """A panel for each of these models that has epochs, or several trials."""
-    panels = {}
-    for name in shown:
+    """A panel for each model that has epochs or several trials, from those `shown` on."""
+    panels: dict[str, pd.DataFrame] = {}
+    for name in dict.fromkeys([*shown, *section.singles]):
         model = section.models[name]
-        if (curves := model.runs[0].curves) is not None:
+        if len(panels) < _MOST_PANELS and (curves := model.runs[0].curves) is not None:
             own = curves[(curves["model"] == model.plain) & (curves["fit"] == "inner")]
             own = own[
                 own["fold"].isin(own["fold"].unique()[:_MOST_FOLDS]) & (own["fold"] != "final")
