@@ -46,4 +46,5 @@ def _scores(run: Path) -> str:
     record = json.loads((run / "run.json").read_text())
     metrics = read_csv(run / "metrics.csv").set_index(["model", "stratum", "metric"])["value"]
     auroc, loss = (metrics[record["model"], "all", name] for name in ("auroc", "log_loss"))
-    return f"AUROC {auroc:.3f}, log loss {loss:.3f}, {record['snapshot_passes']:,} snapshot passes"
+    passes = f", {record['snapshot_passes']:,} snapshot passes" * bool(record["snapshot_passes"])
+    return f"AUROC {auroc:.3f}, log loss {loss:.3f}{passes}"

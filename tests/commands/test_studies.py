@@ -73,6 +73,7 @@ def test_a_ward_split_is_never_called_prospective(cli, cohorts):
     rows = tested.query("fold == 1 and model == 'logistic'")
     by_ward = stm.read_csv("run/tables/folds.csv")["AUROC of logistic"]
     assert by_ward[1] == pytest.approx(roc_auc_score(rows["label"], rows["risk"]), abs=1e-3)
+    assert "not trained on" in cli(f"evaluate run=run/folds/0 data.path={cohorts[0]}", 2)
     assert "two wards" in cli("train data=simulated cv.split=ward model=logistic", 2)
 
 

@@ -95,10 +95,10 @@ def pretrain(
 
 
 def _config(spec: ModelSpec) -> dict[str, Any]:
-    default = model_spec("stm_gnn_pretrained")
+    default, name = model_spec("stm_gnn_pretrained"), f"{spec.name}_pretrained"
     return default.to_config() | {
         "_target_": spec.target_name,
-        "name": f"{spec.name}_pretrained",
+        "name": name + "_again" * (name == default.name),
         "description": f"The transmission model, corrected by a pretrained {spec.name}",
         "features": spec.features,
         "search": dict.fromkeys(spec.search) | default.search,

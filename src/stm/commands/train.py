@@ -95,7 +95,10 @@ def train(
     configs = compose("train", options)
     given = {"data": cohort, "train_on": train_on}
     given = {key: value for key, value in given.items() if value is not None}
-    return _train([config | given for config in configs], progress=progress)
+    configs = [config | given for config in configs]
+    if cohort:  # It stands in for each of the cohorts that an experiment sweeps over.
+        configs = [each for k, each in enumerate(configs) if each not in configs[:k]]
+    return _train(configs, progress=progress)
 
 
 def run_jobs(configs: Sequence[Config], sweep: bool, launcher: Launcher | None) -> None:

@@ -266,7 +266,7 @@ class PretrainedLearner(Learner[tuple[Fold, dict[str, Part]], Adapted]):
         return Reading(logits, inner, self._standing(table), own.reset_index(drop=True).copy())
 
     def _reading(self, pretrained: Pretrained, task: Task) -> Reading:
-        key = type(pretrained.network), pretrained.checksum, self.features, self.device
+        key = type(pretrained.network), pretrained.checksum, self.features
         return task.view(_Reader(key, self, pretrained))
 
     def _design(

@@ -35,15 +35,7 @@ def describe_training(task: Task, fold: Fold) -> dict[str, Any]:
     occasions = occasions.size()[occasions.nunique() >= LEAST_PATIENTS]
     routine = occasions[occasions.index.get_level_values(0) == "routine"]
     usual = (routine if len(routine) else occasions).idxmax() if len(occasions) else ("", "")
-    # The cohorts are told by all the targets known then, of which `cv.train_share` may use few.
-    known = task.labelled[task.rows["known_day"].to_numpy()[task.labelled] <= fold.start]
-    starts = np.cumsum([len(part.rows) for part in task.parts[:-1]])
-    cohort_of = np.searchsorted(starts, np.arange(len(task.rows)), side="right")
-    known = known if task.settings.cv.train_share < 1 else fold.train
-    known = known[np.isin(cohort_of[known], cohort_of[fold.train])]
-    dated = task.rows[["day", "label"]].assign(owner=task.owners).iloc[known]
-    cohorts = dated.groupby(cohort_of[known])
-    *others, weeks = [_counts_by_span(own) for _, own in cohorts] or [{}]
+    *others, weeks = _weeks_by_cohort(task, fold) or [{}]
     return {
         "data_options": asdict(cohort.options),
         "conventions": cohort.conventions,
@@ -67,6 +59,16 @@ def describe_training(task: Task, fold: Fold) -> dict[str, Any]:
         },
         "categories": encoder.categories,
     }
+
+
+def _weeks_by_cohort(task: Task, fold: Fold) -> list[dict[str, list[int]]]:
+    """Of all the targets known then, so that a model trained on some still knows its cohorts."""
+    starts = np.cumsum([len(part.rows) for part in task.parts[:-1]])
+    cohort = np.searchsorted(starts, np.arange(len(task.rows)), side="right")
+    rows = task.rows[["day", "label"]].assign(owner=task.owners, cohort=cohort)
+    known = rows["label"].notna() & (task.rows["known_day"] <= fold.start)
+    trained_on = rows[known & np.isin(cohort, cohort[fold.train])]
+    return [_counts_by_span(own) for _, own in trained_on.groupby("cohort")]
 
 
 def _usual_range(column: pd.Series, spread: float) -> list[float]:

@@ -151,7 +151,7 @@ def _require_both_classes(task: Task) -> None:
     if label.empty:
         raise InputError(
             "No target has a result. Check that the results are not all pending, and that the "
-            "target.* options leave something to predict."
+            "target.* options, such as a horizon, leave something to predict."
         )
     task.refuse_biased_export()
     if label.all():
