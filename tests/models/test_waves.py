@@ -99,6 +99,17 @@ def test_outputs_and_gradients_equal_the_loops(name, seed):
     )
 
 
+def test_windows_that_are_held_in_half_precision_give_about_the_same():
+    network = built("stm_gnn", 16).float()
+    windows = History(3).windows(network.history, window_nodes=20, window_levels=4)
+    whole, halved = (
+        torch.cat(list(network.unroll([window.held_as(*kinds) for window in windows])))
+        for kinds in ((torch.float32, torch.int64), (torch.float16, torch.int32))
+    )
+    assert_close(halved, whole, atol=5e-3, rtol=0)
+    assert (halved != whole).any()
+
+
 @pytest.mark.parametrize("most_nodes", [4, 1000])
 @pytest.mark.parametrize("name", NETWORKS)
 def test_a_window_keeps_the_memory_and_stops_the_gradients(name, most_nodes, monkeypatch):

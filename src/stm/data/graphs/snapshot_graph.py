@@ -74,7 +74,7 @@ def snapshot_graph(task: Task) -> SnapshotGraph:
         edges = _edges(nodes, kind, in_room, contacts)
     is_target = nodes["row"].to_numpy() >= 0
     node_of_row = np.flatnonzero(is_target)[np.argsort(nodes["row"].to_numpy()[is_target])]
-    narrow = dict.fromkeys([*_AT[1:], "seat", "node_type"], np.int32)
+    narrow = dict.fromkeys([*_AT[1:], "seat"], np.int32)
     return SnapshotGraph(nodes.astype(narrow), edges, node_of_row)
 
 
